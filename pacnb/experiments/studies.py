@@ -13,14 +13,14 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from pacnb import checks, datasets
-from pacnb.excess.records import record_for as excess_record
+from pacnb.excess.certificates import record_for as excess_record
 from pacnb.experiments import difficulty, ensembles, folds, networks, own_data, voting
 from pacnb.experiments.export import check_name
 from pacnb.experiments.own_bounds import freeze
 from pacnb.experiments.store import Unit, as_text
 from pacnb.extras import require
 from pacnb.record import Bound, NameOrFunction
-from pacnb.votes.records import record_for as vote_record
+from pacnb.votes.bound import record_for as vote_record
 
 #: Further bounds by the names that their results get. In a list, each goes by its own name.
 OwnBounds: TypeAlias = Mapping[str, NameOrFunction] | Sequence[NameOrFunction]
