@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pacnb.datasets import formats
 from pacnb.datasets.catalog import Dataset, File
 from pacnb.datasets.formats import UNPACKERS, Table, encode, unpack
 from pacnb.files import replacing
@@ -65,7 +66,7 @@ def locate(dataset: Dataset) -> dict[File, Path] | None:
 def _parse(file: File, content: bytes) -> tuple[Table, Table]:
     if file.sha256 and (digest := hashlib.sha256(content).hexdigest()) != file.sha256:
         raise ValueError(f"its SHA-256 is {digest}, not {file.sha256}")
-    cells, labels = file.read(content)
+    cells, labels = getattr(formats, file.format)(content, **file.options)
     if (rows := max(len(cells), len(labels))) != file.rows:
         raise ValueError(f"it has {rows} rows, not {file.rows}")
     return cells, labels

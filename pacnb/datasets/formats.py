@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,7 +15,6 @@ from pacnb.keys import codes
 from pacnb.typing import NDArray
 
 Table: TypeAlias = NDArray[Any]
-Reader: TypeAlias = Callable[[bytes], tuple[Table, Table]]
 
 UNPACKERS: dict[str, Any] = {".xz": lzma.decompress, ".gz": gzip.decompress, ".bz2": bz2.decompress}
 
@@ -27,21 +25,21 @@ def unpack(path: Path, suffix: str) -> bytes:
 
 
 def delimited(
-    content: bytes, sep: Any = ",", label: int = -1, header: int = 0, ids: int = 0
+    content: bytes, sep: str = ",", label: int = -1, header: int = 0, ids: int = 0
 ) -> tuple[Table, Table]:
     """One row a line, below `header` lines. The first `ids` columns only number the records.
 
-    A `sep` of None means any white space. The cells stay text, for `encode` to read.
+    A space as `sep` means any white space. The cells stay text, for `encode` to read.
     """
     lines = [line for line in content.decode().splitlines() if line.strip()][header:]
-    cells = np.char.strip(np.array([line.split(sep) for line in lines]))
+    cells = np.char.strip(np.array([line.split(None if sep == " " else sep) for line in lines]))
     features, labels = np.delete(cells, label, axis=1)[:, ids:], cells[:, label]
     with suppress(ValueError):  # USPS writes a six as 6.0000 in one file and as 6 in the other
         labels = labels.astype(float)
     return features, labels
 
 
-def svmlight(features: int, content: bytes) -> tuple[Table, Table]:
+def svmlight(content: bytes, features: int) -> tuple[Table, Table]:
     """``label index:value ...``, with indices from 1 and zeros left out."""
     from sklearn.datasets import load_svmlight_file
 

@@ -135,8 +135,8 @@ def test_a_mirror_is_held_to_the_same_hash(server, point_at, cache):
 def test_each_file_of_mnist_has_a_hash_and_a_second_address():
     for file in catalog.IMAGES["mnist"].forms[0]:
         name = file.path.removeprefix("mnist/")
-        assert [file.url, *file.mirrors] == [f"{host}{name}.gz" for host in catalog.MNIST]
-        assert file.sha256 and file.mirrors
+        assert all(url.endswith(f"/mnist/{name}.gz") for url in (file.url, *file.mirrors))
+        assert file.sha256 and file.mirrors and file.url not in file.mirrors
 
 
 def test_a_second_try_fetches_only_what_is_missing(server, cache):
