@@ -8,7 +8,6 @@ from decimal import Decimal
 
 import numpy as np
 
-from pacnb.tables.options import option
 from pacnb.tables.table import Column, Layout, Table, listing, tidy
 from pacnb.typing import NDArray
 
@@ -110,7 +109,7 @@ def with_marks(table: Table) -> Table:
 def mark_in_doubt(column: Column, cells: NDArray[np.bool_], table: Table) -> ValueError:
     return ValueError(
         f"cannot tell whether the decimal mark of column {column.name!r} is a point or a comma "
-        f"({first_of(column, cells, table)}). Use one mark, and name it in {option('decimal')}."
+        f"({first_of(column, cells, table)}). Use one mark, and name it in decimal= (--decimal)."
     )
 
 

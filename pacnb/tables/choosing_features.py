@@ -16,7 +16,6 @@ from pacnb.tables.cells import MARKS, decimal_marks, first_of, marks_shown
 from pacnb.tables.dates import date_readings, orders_shown
 from pacnb.tables.features import Feature, keys, look_alikes, present, with_missing, words
 from pacnb.tables.misreadings import read_columns
-from pacnb.tables.options import option
 from pacnb.tables.table import Column, Table, listing
 from pacnb.typing import Indices
 
@@ -34,7 +33,7 @@ def check_stray_words(given: list[Column], table: Table) -> None:
             raise ValueError(
                 f"column {column.name!r} holds numbers, but {first_of(column, text, table)}. "
                 "If that line holds units or a heading, delete it. Otherwise correct the cell, "
-                f"name that word in {option('missing')}, or the column in {option('drop')}."
+                f"name that word in missing= (--missing), or the column in drop= (--drop)."
             )
 
 
@@ -61,7 +60,7 @@ def choose_features(
     if identifiers:
         notes.append(
             f"Left out as row numbers or IDs: {listing(identifiers)}. In a sorted file they give "
-            f"the label away, but not on new rows. Name a real measurement in {option('keep')}."
+            f"the label away, but not on new rows. Name a real measurement in keep= (--keep)."
         )
     if empty and not table.sparse:
         notes.append(f"Left out as constant, or as text that never repeats: {listing(empty)}.")
@@ -123,14 +122,14 @@ def _poorly_read(feature: Feature, column: Column, table: Table) -> list[str]:
         guessed = (point > comma) & (feature.decimal == ".") & (not table.layout.decimal)
         if not guessed.any() or any(map(marks_shown, table.columns)):
             return []
-        return [f"Commas in {name!r} were read as grouping thousands; see {option('decimal')}."]
+        return [f"Commas in {name!r} were read as grouping thousands; see decimal= (--decimal)."]
     # Many cells may start with a number, as in "19 kg" or among "<0.5" and "trace".
     amounts = [bool(re.match(r"\W*\d", t)) and not any(date_readings(t)) for t in column.texts]
     given = present(column)[column.codes].sum()
     if sum(amounts) > 10 and np.array(amounts)[column.codes].sum() > given / 4:
         return [
             f"Column {name!r} was not read as numbers, because {first_of(column, text, table)}. "
-            f"For a measurement, write plain numbers, or name such words in {option('missing')}."
+            f"For a measurement, write plain numbers, or name such words in missing= (--missing)."
         ]
     if np.sort(np.bincount(column.codes))[:-MAX_CATEGORIES].sum() > given / 10:
         return [f"The model makes no use of the rare values in {name!r}, or of free text."]

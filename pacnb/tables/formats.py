@@ -18,14 +18,13 @@ import numpy as np
 from python_calamine import CalamineError, CalamineSheet, SheetVisibleEnum, load_workbook
 
 from pacnb.tables.cells import cell_text
-from pacnb.tables.options import option
 from pacnb.tables.table import MAX_BYTES, TOO_BIG, Column, Layout, Table, check_size, listing
 
 #: A row's line number in the file, and its cells.
 Row: TypeAlias = tuple[int, list[str]]
 
 DELIMITERS = "\t;|, "
-ENCODING = f"Save it as UTF-8, or name its encoding in {option('encoding')}."
+ENCODING = "Save it as UTF-8, or name its encoding in encoding= (--encoding)."
 #: How a workbook starts: xlsx, xlsb and ods are zip archives, and xls is a compound file.
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
@@ -191,7 +190,7 @@ def svmlight_table(text: str) -> Table:
     for name, numbers in (named | ({"qid": query * 1.0} if len(query) == len(y) else {})).items():
         values, codes = np.unique(np.where(np.isinf(numbers), np.nan, numbers), return_inverse=True)
         texts = tuple("" if value != value else repr(value) for value in values.tolist())
-        columns.append(Column(name, texts, values, codes))
+        columns.append(Column(name, texts, values, codes, texts, np.array([values, values])))
     layout = Layout(names=tuple(named), sparse=True)
     return Table(tuple(columns), np.array([i for i, _ in rows]), (), True, layout)
 

@@ -9,11 +9,10 @@ import numpy as np
 
 from pacnb.tables.cells import MARKS, MISSING, STORED, number
 from pacnb.tables.formats import Row
-from pacnb.tables.options import option
 from pacnb.tables.table import fold, no_such_column, tidy
 
 TITLE_ROWS = 50  # how far down the header may be
-NO_HEADER = f"If no row names the columns, use {option('header')}; they are then numbered from 1."
+NO_HEADER = "If no row names the columns, use header=False (--no-header) to number them from 1."
 #: Digits and punctuation: a number with either decimal mark, a date, "<0.5".
 NUMERAL = re.compile(r"\W*\d[\d\WT]*(?:[eE][+-]?\d+)?")
 _TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}

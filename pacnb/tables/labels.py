@@ -9,7 +9,6 @@ import numpy as np
 
 from pacnb.tables.features import look_alikes, with_missing
 from pacnb.tables.header import NO_HEADER
-from pacnb.tables.options import option
 from pacnb.tables.table import Column, Table, listing
 from pacnb.typing import Array, NDArray
 
@@ -21,7 +20,7 @@ def find_target(table: Table, target: str | None) -> Column:
     if table.sparse:
         return table.columns[0]
     if target is None:
-        raise ValueError(f"name the column to predict in {option('target')}: {table!r}")
+        raise ValueError(f"name the column to predict in target= (--target): {table!r}")
     name, names = table[target].name, table.names
     # The user may mean column 3 of a file whose first row has a 3 elsewhere.
     elsewhere = name.isdigit() and 0 < int(name) <= len(names) and names[int(name) - 1] != name
@@ -51,13 +50,13 @@ def read_labels(
         spellings = ", ".join(f"{n:,} {listing([w]) if w else 'blank'}" for w, n in dropped.items())
         notes.append(f"Rows left out for lack of a label: {dropped.total():,} ({spellings}).")
         if not keep and any(word and word not in missing for word in dropped):
-            notes[0] += f" If a sign there is a class, name the target in {option('keep')}."
+            notes[0] += " If a sign there is a class, name the target in keep= (--keep)."
     if problem := _no_classes(counts, column.values[[bool(label) for label in labels]]):
         raise ValueError(" ".join([f"the target {column.name!r} {problem}.", *notes]))
 
     kept = [label for label, text in zip(labels, column.texts, strict=True) if label and not text]
     if kept and not keep:
-        notes += [f"{listing(kept)} was kept as a class. If it is none, use {option('missing')}."]
+        notes += [f"{listing(kept)} was kept as a class. If it is none, use missing= (--missing)."]
     if twins := look_alikes(classes := sorted(counts)):
         notes.append(f"Labels that look alike were kept as separate classes: {listing(twins)}.")
     codes = np.array([classes.index(label) if label else -1 for label in labels])

@@ -14,7 +14,6 @@ from pacnb.bounds import clopper_pearson, clopper_pearson_lower
 from pacnb.tables.cells import MARKS, first_of, mark_in_doubt, marks_shown
 from pacnb.tables.dates import date_readings, orders_shown
 from pacnb.tables.features import Feature, words
-from pacnb.tables.options import option
 from pacnb.tables.table import Column, Table, listing
 
 _LEVEL, _TOLERATED = 0.001, 0.02
@@ -55,7 +54,7 @@ def _check_numbers(feature: Feature, column: Column, table: Table) -> None:
         kind = "percentages" if feature.percent else "numbers"
         raise ValueError(
             f"the model reads column {column.name!r} as {kind}, but {first_of(column, bad, table)}"
-            f". Correct the cell, or train with that word in {option('missing')}."
+            f". Correct the cell, or train with that word in missing= (--missing)."
         )
 
 

@@ -1,4 +1,8 @@
-"""How a message or a note names an option, so that each front end can use its own word for it."""
+"""Let each front end use its own word for an option.
+
+A saved note is read from Python and from the command line, so messages and notes name an option in
+both spellings, as in ``keep= (--keep)`` and ``header=False (--no-header)``.
+"""
 
 from collections.abc import Mapping
 
@@ -6,12 +10,6 @@ from collections.abc import Mapping
 FLAGS = {"header": "--no-header", "holdout_share": "--holdout-share", "groups": "--group"}
 FLAGS |= {name: f"--{name}" for name in ("target", "independent", "drop", "keep", "missing")}
 FLAGS |= {name: f"--{name}" for name in ("decimal", "encoding", "sheet", "bound")}
-
-
-def option(name: str) -> str:
-    """Both spellings, since a saved note is read from Python and from the command line."""
-    value = {"header": "False", "independent": "True"}.get(name, "")
-    return f"{name}={value} ({FLAGS[name]})"
 
 
 def reword(text: str, names: Mapping[str, str]) -> str:
@@ -38,5 +36,6 @@ def reword(text: str, names: Mapping[str, str]) -> str:
     'Name it in the field “keep”.'
     """
     for name in FLAGS.keys() & names.keys():
-        text = text.replace(option(name), names[name])
+        value = {"header": "False", "independent": "True"}.get(name, "")
+        text = text.replace(f"{name}={value} ({FLAGS[name]})", names[name])
     return text

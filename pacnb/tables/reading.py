@@ -12,7 +12,6 @@ from pacnb.tables import header as headers
 from pacnb.tables.cells import cell_text, read_column, with_marks
 from pacnb.tables.formats import Grid, Row
 from pacnb.tables.matching import Expected
-from pacnb.tables.options import option
 from pacnb.tables.table import Layout, Table, check_size, listing, numbered_twins, tidy
 
 
@@ -110,7 +109,7 @@ def _choose_sheet(grids: list[Grid], wanted: list[str]) -> Grid:
     found = [grid for grid in grids if len(wanted) in headers.names_found(grid.rows, wanted)]
     if len(found) > 1:
         titles = listing(grid.layout.sheet for grid in found)
-        raise ValueError(f"the table could be on any of the sheets {titles}; use {option('sheet')}")
+        raise ValueError(f"the table could be on any of the sheets {titles}; use sheet= (--sheet)")
     return (found or [grid for grid in grids if grid.rows] or [Grid()])[0]
 
 

@@ -19,7 +19,6 @@ from pacnb.streams import stream
 from pacnb.tables.dates import date_readings
 from pacnb.tables.features import ranks, words
 from pacnb.tables.methods import forest_options
-from pacnb.tables.options import option
 from pacnb.tables.table import Column
 from pacnb.tables.task import Task
 from pacnb.typing import Indices, NDArray
@@ -56,7 +55,7 @@ def check_independence(task: Task, rows: Rows, seed: int) -> None:
         what += f" in the order of {name!r}" * bool(name)
         if not name or (np.diff(places) < 0).any():
             second = guards.last_rows(rows, places)
-            guards.check_split(rows, found, errors, second, what, option("groups"), level)
+            guards.check_split(rows, found, errors, second, what, "groups= (--group)", level)
 
 
 def _times(columns: list[Column]) -> list[Column]:

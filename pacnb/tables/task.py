@@ -15,7 +15,6 @@ from pacnb.tables.choosing_features import check_stray_words, choose_features
 from pacnb.tables.dates import in_iso_form
 from pacnb.tables.features import Feature, encode, present, ranks, with_missing
 from pacnb.tables.labels import find_target, read_labels
-from pacnb.tables.options import option
 from pacnb.tables.reading import as_table
 from pacnb.tables.table import Column, Table
 from pacnb.typing import Indices
@@ -56,7 +55,7 @@ class Task:
         if twins := [name for name in table.names if names[name] > 1]:
             raise ValueError(
                 f"more than one column is named {twins[0]!r}. Rename them, or name one in "
-                f"{option('drop')}: the first as {twins[0]!r}, the second as {twins[0] + '#2'!r}."
+                f"drop= (--drop): the first as {twins[0]!r}, the second as {twins[0] + '#2'!r}."
             )
         if [name for name in layout.names if name] != table.names:  # a table built by hand
             layout = replace(layout, names=tuple(table.names), sparse=table.sparse)
@@ -65,7 +64,7 @@ class Task:
 
     def _groups(self, given: Column | None, table: Table) -> tuple[str | None, Indices]:
         """The groups that the user gave, or else those of the coarsest column of subjects."""
-        way_out = f"If it names no subjects, name it in {option('keep')}."
+        way_out = "If it names no subjects, name it in keep= (--keep)."
         subjects = [c for c in self.others if _is_subject(c) and c.name not in self.keep]
         subjects = [] if self.independent else sorted(subjects, key=lambda c: len(c.texts))
         if not (ids := given or next(iter(subjects), None)):
@@ -94,7 +93,9 @@ class Task:
         cut = n - max(round(n * share), 1) if share else tenth
         if (first := random.permutation(n)[self.units] < cut).sum() < 10 and share:
             held = f"{n - cut:,} of {n:,} {'groups' if self.group else 'rows'} are held out"
-            raise ValueError(f"{held}, and too few left to train on; see {option('holdout_share')}")
+            raise ValueError(
+                f"{held}, and too few left to train on; see holdout_share= (--holdout-share)"
+            )
         return [np.flatnonzero(first), np.flatnonzero(~first)]
 
     def encode(self, first: Indices) -> tuple[Rows, tuple[Feature, ...], list[str]]:

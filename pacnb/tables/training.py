@@ -13,7 +13,6 @@ from pacnb.streams import stream
 from pacnb.tables import methods
 from pacnb.tables.arrays import class_indices
 from pacnb.tables.model import TableModel
-from pacnb.tables.options import option
 from pacnb.tables.reading import read
 from pacnb.tables.second_split import check_independence
 from pacnb.tables.table import Layout
@@ -105,7 +104,7 @@ def certify_table(
     if model not in (None, *(allowed := METHODS.get(method, METHODS["holdout"]))):
         raise ValueError(f"for method {method!r}, model must be in {list(allowed)}; got {model!r}")
     if bound is not None and (bound not in ("tnd", "plurality") or method not in ("oob", "best")):
-        raise ValueError(f"{option('bound')} is for the oob method, and must be tnd or plurality")
+        raise ValueError("bound= (--bound) is for the oob method, and must be tnd or plurality")
     check_indexes(data=data, groups=groups)
     target = None if target is None else str(target)
     table = read(data, target, Layout(header, decimal=decimal, sheet=sheet, code_page=encoding))
@@ -113,7 +112,7 @@ def certify_table(
     if task.group and method != "holdout":
         raise ValueError(
             f"{task.group!r} gives the groups, and the {method} method cannot honour "
-            f"{option('groups')}; use the holdout method, or see {option('independent')}"
+            f"groups= (--group); use the holdout method, or see independent=True (--independent)"
         )
     settings = model, bound or "tnd", share, seed
     if method != "best":
