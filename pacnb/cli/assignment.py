@@ -10,7 +10,7 @@ from pacnb.extras import require
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     explanation = "the assignment's folder, as in COURSE/source/week-1; no file is overwritten"
     parser.add_argument("folder", type=Path, metavar="DIR", help=explanation)
-    add_edition_options(parser, only=True)
+    add_edition_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:

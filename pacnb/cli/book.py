@@ -8,6 +8,8 @@ from pathlib import Path
 from pacnb.cli.edition_options import add_edition_options, chosen_edition
 from pacnb.extras import require
 
+_PREVIEW = "preview only the pages whose names or folders start so, as in 04,05,guide"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
@@ -16,16 +18,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--pdf", action="store_true", help="also print the book to DIR/pacnb.pdf; needs Chromium")
     add("--pyodide", metavar="URL", help="where readers' browsers get Python; default: jsDelivr")
     add("--port", type=int, default=8000, help="default: 8000, or a free port if that is taken")
-    add(
-        "--only",
-        metavar="A,B",
-        help="preview only the pages whose names or folders start so, as in 04,05,guide",
-    )
 
     edition = parser.add_argument_group("your own edition")
     add = edition.add_argument
     add("--copy", type=Path, metavar="DIR", help="write the book's sources to DIR, and stop")
-    add_edition_options(edition)
+    add_edition_options(edition, _PREVIEW)
     add("--no-solutions", action="store_true", help="leave the solutions out of everything")
 
 
@@ -44,8 +41,7 @@ def run(arguments: argparse.Namespace) -> None:
     if not 0 <= arguments.port <= 65535:
         raise ValueError(f"--port must be in [0, 65535]; got {arguments.port}")
     edition = chosen_edition(arguments, solutions=not arguments.no_solutions)
-    only = arguments.only.split(",") if arguments.only else ()
-    build_site(arguments.out, only, arguments.pdf, edition, arguments.pyodide)
+    build_site(arguments.out, arguments.only, arguments.pdf, edition, arguments.pyodide)
     print(f"The book is in {arguments.out}")
     if not arguments.no_serve:
         with ExitStack() as stack:

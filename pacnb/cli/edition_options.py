@@ -6,14 +6,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+_ONLY = "write only these chapters, parts or pages, as in 04,11-14,V"
 
-def add_edition_options(parser: argparse._ActionsContainer, only: bool = False) -> None:
-    """Add --source and --without; and --only, unless the command has its own."""
+
+def add_edition_options(parser: argparse._ActionsContainer, only: str = _ONLY) -> None:
+    """Add --source, --without and --only, whose help is `only`."""
     add = parser.add_argument
     add("--source", type=Path, metavar="DIR", help="use this copy, not the installed book")
     listed = partial(add, metavar="A,B", action="extend", type=lambda a: a.split(","), default=[])
-    if only:
-        listed("--only", help="write only these chapters, parts or pages, as in 04,11-14,V")
+    listed("--only", help=only)
     listed("--without", help="leave out these chapters, parts or pages, as in 04,11-14,V")
 
 

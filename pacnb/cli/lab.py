@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("folder", nargs="?", type=Path, default="pacnb-notebooks", metavar="DIR", help=explanation)
     add("--student", "--no-solutions", action="store_true", help="leave out the solutions")
     add("--no-open", action="store_true", help="write the notebooks, and stop")
-    add_edition_options(parser, only=True)
+    add_edition_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
