@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pacnb import bounds
+from pacnb.certification import certify_losses
 from pacnb.datasets import Images
 from pacnb.features import upright
 
@@ -24,9 +24,6 @@ def prepared(images: Images, fashion: bool) -> Images:
 
 def measures(method: str, bound: float, errors: Any, delta: float, inputs: Any) -> dict[str, float]:
     """`errors` are the 0-1 losses on the other images, or their expectations."""
-    if errors.dtype == bool:
-        holdout = bounds.clopper_pearson(errors.sum(), len(errors), delta)
-    else:
-        holdout = bounds.betting(errors, delta)
+    holdout = certify_losses(errors, delta=delta).value
     values = bound, errors.mean(), holdout, inputs["emp_risk"], inputs["kl_div"], inputs["n"]
     return {f"{method}.{what}": value for what, value in zip(MEASURES, values, strict=True)}
