@@ -26,6 +26,10 @@ Certify: TypeAlias = Callable[[Indices], Certificate]
 #: ``errors(train, test)`` fits on the rows at `train`, and gives the 0-1 losses at `test`, or their
 #: expectations.
 Errors: TypeAlias = Callable[[Indices, Indices], NDArray[Any]]
+#: A column's name; its distinct numbers or texts, in order; and each row's rank among those.
+Column: TypeAlias = tuple[Any, NDArray[Any], Indices]
+#: The rows to hold out, their description, and the level of the test.
+Split: TypeAlias = tuple[NDArray[np.bool_], str, float]
 #: The chance with which a test for a broken assumption may refuse rows that are i.i.d.
 LEVEL = 0.001
 #: A smooth dependence gives a `clustering` of up to 0.15. These suggest subjects, and show them.
@@ -151,38 +155,50 @@ def check_order(rows: Rows, found: Certificate, errors: Errors) -> None:
         check_split(rows, found, errors, last_rows(rows), level=0.5)
 
 
-def second_splits(rows: Rows) -> Iterator[tuple[NDArray[np.bool_], str, float]]:
-    """The splits to try, each with its description and its level.
-
-    "Last" is meant in the given order, in that of a column of times, and in that of the column by
-    which the rows cluster most, which may name subjects. Where that likeness is evidence already,
-    we ask for less.
-    """
-    what, cells = "the last rows of each class", rows.cells
-    yield last_rows(rows), what, 0.5 if neighbours_are_alike(rows) else LEVEL
+def second_splits(rows: Rows) -> Iterator[Split]:
+    """The splits to try: the last rows as they are given, and `splits_by_column` of `X`."""
+    level = 0.5 if neighbours_are_alike(rows) else LEVEL
+    yield last_rows(rows), "the last rows of each class", level
     names = list(getattr(rows.X, "column_names", getattr(rows.X, "columns", ())))
-    if sparse.issparse(cells) or not (names or cells.shape[1] <= 100):
-        return
-    names, ranks = names or list(range(cells.shape[1])), np.array([*map(_ranks, cells.T)]).T
-    varied = [j for j in np.argsort(-ranks.max(axis=0), kind="stable") if ranks[:, j].any()]
+    if not sparse.issparse(rows.cells) and (names or rows.cells.shape[1] <= 100):
+        columns = zip(names or range(100), map(_distinct, rows.cells.T), strict=False)
+        yield from splits_by_column(rows, [(name, *column) for name, column in columns])
+
+
+def splits_by_column(rows: Rows, columns: list[Column]) -> Iterator[Split]:
+    """The last rows by each column of times, and by the column by which the rows cluster most.
+
+    That column may name subjects. The likeness is evidence already, so there we ask for less.
+    """
+    what = f"the last {'rows' if rows.groups is None else 'groups'} of each class in the order of"
     # Copies, and rows of one group, may be as alike as they please: look at one of each.
     at = np.unique(rows.keys if rows.groups is None else rows.groups, True)[1]
-    some, scores = ranks[stream(0, "suspects").permutation(at)], {}
-    for j in (j for j in varied if ranks[:, j].max() >= 7):
-        order = np.argsort(some[:, j], kind="stable")
-        scores[j] = clustering(some[:, [other for other in varied[:30] if other != j]], order)
-    most = max(scores.values(), default=0)
-    for j, score in scores.items():
-        if (suspect := score == most > SUSPECT) or _holds_times(names[j], cells[0, j]):
-            level = LEVEL if not suspect else 0.5 if score > STRONG else 0.02
-            yield last_rows(rows, ranks[:, j]), f"{what} in the order of column {names[j]!r}", level
+    at, varied = stream(0, "suspects").permutation(at), sorted(columns, key=lambda c: -len(c[1]))
+    witnesses, most = np.array([ranks[at] for _, _, ranks in varied[:30]]).T, SUSPECT
+    for j, (name, cells, ranks) in enumerate(c for c in varied if len(c[1]) >= 8):
+        if holds_times(name, cells):
+            yield last_rows(rows, ranks), f"{what} column {name!r}", LEVEL
+        # In "take5_ann.wav" the subject comes last, so texts are sorted from their ends too.
+        ends = [np.array([text[::-1] for text in cells], object)] if cells.dtype == object else []
+        for places in (ranks, *(_ranks(texts)[ranks] for texts in ends)):
+            order = np.argsort(places[at], kind="stable")
+            score = clustering(np.delete(witnesses, slice(j, j + 1), axis=1), order)
+            # A number can give the label away by itself. Many classes may be its narrow bands.
+            if not ends and rows.classes.max() < 10:
+                score = max(score, clustering(np.eye(10)[rows.classes[at]], order) - 0.35)
+            if score > most:
+                most, suspect = score, (name, places, at[order])
+    if most > SUSPECT:
+        name, places, order = suspect
+        most = max(most, clustering(np.array([*map(_ranks, rows.cells.T)]).T, order))
+        yield last_rows(rows, places), f"{what} column {name!r}", 0.5 if most > STRONG else 0.02
 
 
-def _holds_times(name: Any, cell: Any) -> bool:
-    """A date; or, under a name that says so, a spreadsheet's day, a Unix time or 20240131."""
-    if isinstance(cell, str):
-        return bool(re.match(r"\d{4}-\d\d-\d\d", cell))
-    return bool(cell > 30_000 and re.search("(?i)time|date|epoch", str(name)))
+def holds_times(name: Any, cells: NDArray[Any]) -> bool:
+    """Dates; or, under a name that says so, a spreadsheet's days, Unix times or 20240131."""
+    if cells.dtype == object:
+        return 2 * sum(bool(re.match(r"\d{4}-\d\d-\d\d", cell)) for cell in cells) > len(cells)
+    return bool(np.mean(cells > 30_000) > 0.5 and re.search("(?i)time|date|epoch", str(name)))
 
 
 def clustering(table: NDArray[Any], order: Indices) -> float:
@@ -199,11 +215,16 @@ def clustering(table: NDArray[Any], order: Indices) -> float:
     return gains.mean() - 3 / np.sqrt(n * gains.size) if gains.size else 0.0
 
 
-def _ranks(column: NDArray[Any]) -> Indices:
-    """The place of each cell among the distinct ones: as a number if all are, or else as a text."""
+def _distinct(column: NDArray[Any]) -> tuple[NDArray[Any], Indices]:
+    """The distinct cells in order, as numbers if all are, or else as texts; and each row's rank."""
     if column.dtype == object:
-        column = keys.codes(column) if str in map(type, column) else column.astype(float)
-    return np.unique(column, return_inverse=True)[1]
+        texts = str in map(type, column)
+        column = np.array([*map(str, column)], object) if texts else column.astype(float)
+    return np.unique(column, return_inverse=True)
+
+
+def _ranks(column: NDArray[Any]) -> Indices:
+    return _distinct(column)[1]
 
 
 def neighbours_are_alike(rows: Rows, z: float = 3.7) -> bool:

@@ -4,6 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -125,12 +126,13 @@ def keys(column: Column) -> list[str]:
     return [_TRUTH.get(text, text) if x != x else repr(x + 0.0) for text, x in pairs]
 
 
-def ranks(column: Column, step: int = 1) -> NDArray[np.intp]:
-    """Each row's rank among the numbers, or else the dates and texts, read in steps of `step`."""
+def ranked(column: Column) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """The distinct numbers in order, or else the dates and texts; and each row's rank."""
     values = column.values
     if words(column).any():
-        values = np.array([text[::step].casefold() for text in in_iso_form(column.texts)], object)
-    return np.unique(values, return_inverse=True)[1][column.codes]
+        values = np.array([text.casefold() for text in in_iso_form(column.texts)], object)
+    distinct, ranks = np.unique(values, return_inverse=True)
+    return distinct, ranks[column.codes]
 
 
 def present(column: Column) -> NDArray[np.bool_]:

@@ -13,7 +13,7 @@ from pacnb.rows import Rows, group_codes, names_subjects
 from pacnb.tables.cells import first_of
 from pacnb.tables.choosing_features import check_stray_words, choose_features
 from pacnb.tables.dates import in_iso_form
-from pacnb.tables.features import Feature, encode, present, ranks, with_missing
+from pacnb.tables.features import Feature, encode, present, ranked, with_missing
 from pacnb.tables.labels import find_target, read_labels
 from pacnb.tables.reading import as_table
 from pacnb.tables.table import Column, Table
@@ -92,9 +92,9 @@ class Task:
         tenth = round(min(max(rows // 10, 30), 1000, rows // 2) * n / rows) or 1
         cut = n - max(round(n * share), 1) if share else tenth
         if (first := random.permutation(n)[self.units] < cut).sum() < 10 and share:
-            held = f"{n - cut:,} of {n:,} {'groups' if self.group else 'rows'} are held out"
             raise ValueError(
-                f"{held}, and too few left to train on; see holdout_share= (--holdout-share)"
+                f"{n - cut:,} of {n:,} {'groups' if self.group else 'rows'} are held out, and too "
+                "few left to train on; see holdout_share= (--holdout-share)"
             )
         return [np.flatnonzero(first), np.flatnonzero(~first)]
 
@@ -108,7 +108,7 @@ class Task:
             unknown, blank = (c[column.codes] for c in features[i].uninformative(column, table))
             shares = {"unfamiliar": np.delete(unknown, first).mean(), "blank": blank.mean()}
             features[i] = replace(features[i], **shares)
-        cells = np.column_stack([ranks(column) for column in columns]) + 0.5  # no row numbers
+        cells = np.column_stack([ranked(c)[1] for c in columns]) + 0.5  # no row numbers
         rows = Rows.of(cells, self.y, independent=self.independent)
         rows = replace(rows, X=encode(features, columns), groups=self.units if self.group else None)
         return rows, tuple(features), [*self.notes, *notes]

@@ -54,7 +54,7 @@ def test_the_users_word_gives_the_plain_certificate():
 
 @pytest.mark.parametrize("name", TRACES)
 def test_a_shuffled_file_is_refused_if_any_column_tells_the_subjects(name):
-    with pytest.raises(ValueError, match="in the order of 'q7'"):
+    with pytest.raises(ValueError, match="in the order of column 'q7'"):
         fit(shuffled(TABLE.assign(q7=TRACES[name])), drop="q7")
 
 
@@ -63,7 +63,7 @@ def test_a_late_change_is_found_in_a_file_that_starts_with_the_newest_row(form):
     table = pd.DataFrame(np.random.default_rng(0).normal(size=(600, 2)), columns=["a", "b"])
     table["y"] = table.a.where(table.index < 480, table.b) > 0
     table["date"] = pd.date_range(START, periods=600).strftime(form)
-    with pytest.raises(ValueError, match="in the order of 'date'"):
+    with pytest.raises(ValueError, match="in the order of column 'date'"):
         fit(table[::-1])
 
 
