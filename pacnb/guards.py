@@ -162,18 +162,20 @@ def second_splits(rows: Rows) -> Iterator[Split]:
     names = list(getattr(rows.X, "column_names", getattr(rows.X, "columns", ())))
     if not sparse.issparse(rows.cells) and (names or rows.cells.shape[1] <= 100):
         columns = zip(names or range(100), map(_distinct, rows.cells.T), strict=False)
-        yield from splits_by_column(rows, [(name, *column) for name, column in columns])
+        at = np.unique(rows.keys if rows.groups is None else rows.groups, True)[1]
+        at = stream(0, "suspects").permutation(at)
+        yield from splits_by_column(rows, [(name, *column) for name, column in columns], at)
 
 
-def splits_by_column(rows: Rows, columns: list[Column]) -> Iterator[Split]:
+def splits_by_column(rows: Rows, columns: list[Column], at: Indices) -> Iterator[Split]:
     """The last rows by each column of times, and by the column by which the rows cluster most.
 
     That column may name subjects. The likeness is evidence already, so there we ask for less.
+    Copies, and rows of one group, may be as alike as they please. So we look only at the rows `at`,
+    which are one of each, in random order.
     """
     what = f"the last {'rows' if rows.groups is None else 'groups'} of each class in the order of"
-    # Copies, and rows of one group, may be as alike as they please: look at one of each.
-    at = np.unique(rows.keys if rows.groups is None else rows.groups, True)[1]
-    at, varied = stream(0, "suspects").permutation(at), sorted(columns, key=lambda c: -len(c[1]))
+    varied = sorted(columns, key=lambda column: -len(column[1]))
     witnesses, most = np.array([ranks[at] for _, _, ranks in varied[:30]]).T, SUSPECT
     for j, (name, cells, ranks) in enumerate(c for c in varied if len(c[1]) >= 8):
         if holds_times(name, cells):

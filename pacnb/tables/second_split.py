@@ -39,11 +39,11 @@ def check_independence(task: Task, rows: Rows, seed: int) -> None:
 
     # Copies, and rows of one group, may be as alike as they please: look at one of each.
     at = np.intersect1d(*(np.unique(k, return_index=True)[1] for k in (task.units, rows.keys)))
-    what, level = f"the last {'groups' if task.group else 'rows'} of each class", guards.LEVEL
+    last, level = f"the last {'groups' if task.group else 'rows'} of each class", guards.LEVEL
     if guards.neighbours_are_alike(rows.take(at)):  # that is evidence already, so we ask for less
         level = 0.5 if guards.clustering(rows.cells, at) > guards.STRONG else 0.02
     columns = [(column.name, *ranked(column)) for column in task.others]
     columns = [c for c in columns if c[0] != task.group or guards.holds_times(*c[:2])]
-    splits = [(guards.last_rows(rows), what, level), *guards.splits_by_column(rows, columns)]
-    for second, what, level in splits:
-        guards.check_split(rows, found, errors, second, what, "groups= (--group)", level)
+    by_column = guards.splits_by_column(rows, columns, random.permutation(at))
+    for second, what, chance in [(guards.last_rows(rows), last, level), *by_column]:
+        guards.check_split(rows, found, errors, second, what, "groups= (--group)", chance)
