@@ -70,10 +70,10 @@ def encode(recipe: str, cells: Table, labels: Table) -> tuple[Table, Table]:
 
     def features(column: Table) -> Table:
         if recipe == "numbers":
-            return column.astype(float)
+            return np.array(column.tolist(), float)
         if recipe not in ("codes", "board"):
             with suppress(ValueError):
-                return column.astype(float)
+                return np.array(column.tolist(), float)
         if recipe.endswith("codes"):
             return codes(np.where(column == "?", "", column))
         return column[:, None] == np.unique(column)

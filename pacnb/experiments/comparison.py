@@ -18,13 +18,6 @@ from pacnb.typing import ArrayLike
 PUBLISHED = Path(__file__).parent / "published"
 #: Two means agree when they differ by no more than this, or than three published deviations.
 TOLERANCE = 0.005
-_OTHER_NETWORKS = """
-Dziugaite and Roy (2017) give 0.161 on MNIST for the wide network, at δ = 0.035.
-Published for other models and δ, so not like for like (MNIST, Fashion-MNIST):
-Pérez-Ortiz et al. (2021), no data, Gaussian weights: 0.2165, -
-Lotfi et al. (2022), no data, one compressed network: 0.116, 0.328
-Pérez-Ortiz et al. (2021), learnt prior: 0.0155, -
-Wu et al. (2024), recursive, a network: 0.158, 0.242"""
 _PROVEN = "proven: trained and certified once, on the 10,000 test images alone"
 _UNPROVEN = "unproven: training images, with the design taken as given, as published figures are"
 
@@ -234,4 +227,5 @@ def _run_by_run(results: Results) -> str:
                 sections.setdefault(title, []).append(row)
     columns = f"{'seed':>55}  certificate  test error  hold-out"
     lines = [line for title, rows in sections.items() for line in (title, columns, *rows)]
-    return "\n".join([results.described(), *lines, _OTHER_NETWORKS])
+    others = (PUBLISHED / "networks.txt").read_text("utf-8").splitlines()
+    return "\n".join([results.described(), *lines, "", *others])
