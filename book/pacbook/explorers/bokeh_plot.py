@@ -18,8 +18,8 @@ _IDS = count()
 _TICK = """
 const size = Math.abs(tick);
 if (size < 1e-9 * Math.max(...ticks.map(Math.abs)) && ticks.some((t) => t <= 0)) return "0";
-if (size === 0 || (size > 9e-5 && size < 1e6))
-  return tick.toLocaleString("en", { maximumSignificantDigits: 10 }).replace("-", "−");
+window.pacnbTicks ??= new Intl.NumberFormat("en", { maximumSignificantDigits: 10 }); // slow to make
+if (size === 0 || (size > 9e-5 && size < 1e6)) return pacnbTicks.format(tick).replace("-", "−");
 const [digits, power] = tick.toExponential(8).split("e");
 const raised = String(+power).replace(/./g, (c) => "⁰¹²³⁴⁵⁶⁷⁸⁹"[c] ?? "⁻");
 return `${+digits === 1 ? "" : `${+digits}×`}10${raised}`.replace("-", "−");

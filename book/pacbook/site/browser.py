@@ -17,7 +17,19 @@ _NAMES = (
     "chromium-headless-shell",
     *("chromium", "chromium-browser", "google-chrome", "google-chrome-stable"),
 )
+#: The flag for pages that live for seconds: too short for optimising compilers, or for frequent
+#: collections of garbage, to repay their cost.
+SHORT_VISITS = (
+    "--js-flags=--no-turbofan --no-maglev --single-threaded-gc "
+    "--min-semi-space-size=64 --max-semi-space-size=64 --initial-old-space-size=512"
+)
 _SETTLED = """async () => {
+    const late = () => document.querySelector('.pacnb-explorer:not([data-ready], [data-src])');
+    await new Promise((done, fail) => {
+        addEventListener('pacnb-ready', () => late() || done());
+        setTimeout(() => late() && fail(new Error(`${late().id} did not start`)), 60_000);
+        if (!late()) done();
+    });
     await window.MathJax?.startup?.promise;
     await document.fonts.ready;
     await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
@@ -46,8 +58,8 @@ def serving(folder: Path, port: int = 0) -> Iterator[str]:
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
-    """A headless Chromium.
+def chromium(*flags: str) -> Iterator[Browser]:
+    """A headless Chromium, started with these flags.
 
     It is the one that `PACNB_CHROMIUM` names; else the first that starts, of Playwright's own and
     those on the PATH.
@@ -55,10 +67,10 @@ def chromium() -> Iterator[Browser]:
     with sync_playwright() as playwright:
         named = os.environ.get("PACNB_CHROMIUM")
         paths = [named] if named else [playwright.chromium.executable_path, *_NAMES]
-        failures = ""
+        arguments, failures = ["--disable-quic", *flags], ""
         for path in filter(None, map(shutil.which, paths)):
             try:
-                browser = playwright.chromium.launch(executable_path=path, args=["--disable-quic"])
+                browser = playwright.chromium.launch(executable_path=path, args=arguments)
                 break
             except Error:
                 failures += f" {path} did not start."
@@ -79,6 +91,4 @@ def visit(page: Page, url: str) -> None:
     response = page.goto(url, timeout=900_000)  # the whole book is one page when it is printed
     if response and not response.ok:
         raise FileNotFoundError(f"{url} answered {response.status}")
-    waiting = "!document.querySelector('.pacnb-explorer:not([data-ready], [data-src])')"
-    page.wait_for_function(waiting, timeout=60_000)
     page.evaluate(_SETTLED)

@@ -230,9 +230,8 @@
     fit(figure);
     const hosts = figure.querySelectorAll(".pacnb-plot");
     for (const [i, panel] of spec.panels.entries()) {
-      panel.item.doc.version = Bokeh.version;
-      [panel.view] = await Bokeh.embed.embed_item(panel.item, hosts[i]);
-      Object.assign(panel, { plot: panel.view.model, host: hosts[i] });
+      const doc = Bokeh.require("document").Document.from_json({ ...panel.item.doc, version: Bokeh.version });
+      Object.assign(panel, { plot: doc.roots()[0], host: hosts[i] });
       const named = (name) => panel.plot.renderers.find((renderer) => renderer.name === name);
       panel.marks.forEach((mark, j) => (mark.renderer = named(`mark-${j}`)));
     }
@@ -321,6 +320,12 @@
     if (embed) offerEmbedding(embed, refreshLinks);
     const copier = figure.querySelector(".pacnb-copy");
     copier?.addEventListener("click", () => copy(copier, figure.querySelector(".pacnb-code pre")));
+
+    // A plot that is on the page is laid out and drawn again at each change, so it is finished first.
+    paint(spec);
+    followAddress();
+    for (const panel of spec.panels) [panel.view] = await Bokeh.embed.add_document_standalone(panel.plot.document, panel.host);
+
     if (!figure.compute) addEventListener("popstate", followAddress);
     let width = innerWidth;
     addEventListener("resize", () => {
@@ -333,8 +338,6 @@
     });
     const resized = new ResizeObserver(() => paint(spec)); // a slide is laid out when it is shown
     hosts.forEach((host) => resized.observe(host));
-    paint(spec);
-    followAddress();
     figure.dataset.ready = "true";
     figure.dispatchEvent(new Event("pacnb-ready", { bubbles: true }));
   }
@@ -356,6 +359,8 @@
   addEventListener("pacnb-added", (event) => start(event.target));
   addEventListener("DOMContentLoaded", () => {
     Bokeh.set_log_level("warn");
+    // Bokeh asks the style sheets about each colour and font of each tick, at each redraw. Ours set none.
+    Bokeh.require("core/visuals/visual").VisualProperties.prototype._get_css_value = () => "";
     for (const figure of document.querySelectorAll(".pacnb-explorer")) (figure.dataset.src ? startWhenNear : start)(figure);
   });
 })();
