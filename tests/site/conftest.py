@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from pacbook.site.browser import chromium, serving
+from pacbook.site.browser import SHORT_VISITS, chromium, serving
 from pacbook.site.build import build_site
 
 
@@ -27,5 +27,5 @@ def url(site):
 @pytest.fixture(scope="module")
 def browser():
     expect.set_options(timeout=60_000)  # other tests may be busy on the same cores
-    with chromium() as launched:
+    with chromium(SHORT_VISITS) as launched:
         yield launched

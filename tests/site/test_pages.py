@@ -4,6 +4,7 @@ import gzip
 import random
 import re
 from functools import cache
+from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 import pytest
@@ -18,31 +19,40 @@ pytestmark = pytest.mark.browser
 
 # test_links.py crawls the site, and shows that these and the slides are all of its pages.
 PAGES = [name for part in parts().values() for name in part] + ["search"]
-PICTURE = """async (figure) => {
+# These take a figure's name, because Playwright's own handles load a large script into each page.
+PICTURE = """async (name) => {
     await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
     const canvases = (node) => [...node.querySelectorAll('*')].flatMap((el) =>
         el.localName === 'canvas' ? [el] : el.shadowRoot ? canvases(el.shadowRoot) : []);
     let hash = 0;
-    for (const canvas of canvases(figure)) {
-        const pixels = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
-        for (const pixel of new Int32Array(pixels.data.buffer)) hash = (hash * 31 + pixel) | 0;
+    for (const canvas of canvases(document.querySelector(`figure#${name} .pacnb-panels`))) {
+        const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
+        const pixels = new Int32Array(data.buffer);
+        for (let i = 0; i < pixels.length; i++) hash = (hash * 31 + pixels[i]) | 0;
     }
     return hash;
 }"""
-SLIDE = """(figure, positions) => {
+FOCUS = """([name, slider, from_the_start]) => {
+    const inputs = document.querySelectorAll(`figure#${name} input`);
+    if (from_the_start) for (const input of inputs) input.value = input.defaultValue;
+    inputs[slider].focus({ preventScroll: true });
+}"""
+SLIDE = """([name, states]) => states.map((positions) => {
+    const figure = document.querySelector(`figure#${name}`);
     const inputs = [...figure.querySelectorAll('input')];
     inputs.forEach((input, i) => (input.value = positions[i]));
     inputs.at(-1).dispatchEvent(new Event('input'));
-    return [...figure.querySelectorAll('dd')].map((readout) => readout.textContent);
-}"""
-SHOW = """(figure) => {
-    figure.scrollIntoView({ behavior: 'instant' });
+    const shown = [...figure.querySelectorAll('dd')].map((readout) => readout.textContent);
+    return [shown, figure.querySelector('.pacnb-calculator')?.href];
+})"""
+EXPLORERS = """(having) => [...document.querySelectorAll(`.pacnb-explorer:has(${having})`)]
+.map((figure) => {
     const inputs = [...figure.querySelectorAll('input')];
     const [starts, lengths] = [inputs.map((i) => +i.defaultValue), inputs.map((i) => +i.max + 1)];
     const { readouts } = JSON.parse(figure.querySelector('script').textContent);
     const packed = `<script type="application/json">${JSON.stringify({ readouts })}</script>`;
     return [figure.id, packed, starts, lengths];
-}"""
+})"""
 CALCULATE = """(address) => {
     history.replaceState(null, '', address);
     dispatchEvent(new Event('popstate'));
@@ -54,55 +64,15 @@ HEIGHTS = """() => [...document.querySelectorAll('.pacnb-explorer:has(input)')].
     return [figure.id, whole, Math.min(...all('.pacnb-plot').map((plot) => plot.height))];
 })"""
 READY_MADE = catalogue()
-# Most of a page's elements are inside formulas, where the markup is MathJax's own, or colour the
-# words of code, where one of each class will do. So will one paragraph or row with each kind of
-# markup. The sidebar's list is outside what is checked.
-WITHOUT_FILLER = """() => {
-    const seen = new Set();
-    const repeated = (...look) => seen.has(look.join()) || !seen.add(look.join());
-    const all = (selector) => document.querySelectorAll(selector);
-    for (const formula of all('mjx-container')) formula.innerHTML = 'x';
-    for (const pre of all('pre')) {
-        let above = '';
-        for (let node = pre; node; node = node.parentElement) above += node.className;
-        for (const word of pre.querySelectorAll('span:not(:has(*))')) {
-            const plain = word.getAttributeNames().every((name) => name === 'class');
-            if (plain && repeated(above, word.className)) word.replaceWith(word.textContent);
-        }
-        pre.normalize();
-    }
-    const path = (at) => (at ? path(at.parentElement) + at.localName + at.className : '');
-    const kind = (node) => [path(node), node.getAttributeNames(), !node.textContent.trim()];
-    for (const block of all('article :is(p, tbody > tr):not(:has([id], input, img))')) {
-        const known = [block, ...block.querySelectorAll('*')].map((node) => repeated(kind(node)));
-        if (!known.includes(false) && block.previousElementSibling) block.remove();
-    }
-    for (const list of all('nav ul:not(.bd-article-container *)')) list.remove();
-}"""
+NEW_MARKUP = Path(__file__).with_name("new_markup.js").read_text("utf-8")
 SERIOUS_RULES = """axe._audit.rules
     .filter((rule) => rule.enabled && !['minor', 'moderate'].includes(rule.impact))
     .filter((rule) => !rule.tags.some((tag) => axe._audit.tagExclude.includes(tag)))
     .map((rule) => rule.id)"""
-# Text with the same chain of tags, classes and styles above it has the same colours. One of each
-# stays: axe's time grows much faster than the page does.
-ONE_OF_EACH_LOOK = """() => {
-    const seen = new Set();
-    const prune = (node, above) => {
-        const stripe = node.localName === 'tr' ? node.sectionRowIndex % 2 : '';
-        const names = ['class', 'style', 'open', 'data-right', 'aria-invalid'];
-        const own = names.map((name) => node.getAttribute(name));
-        const look = [above, node.localName, stripe, ...own].join();
-        const speaks = [...node.childNodes].some((n) => n.nodeType === 3 && n.data.trim());
-        const first = (speaks || node.matches('input, textarea')) && !seen.has(look);
-        if (first) seen.add(look);
-        const kept = [...node.children].map((child) => prune(child, look)).includes(true) || first;
-        if (!kept) node.dataset.repeats = '';
-        return kept;
-    };
-    prune(document.querySelector('main .bd-article-container'), '');
-    const repeats = '[data-repeats]:not(tr:nth-child(-n+2), summary)';
-    document.querySelectorAll(repeats).forEach((node) => node.remove());
-}"""
+COLOUR_RULES = ["color-contrast", "link-in-text-block"]
+VIOLATIONS = """async (options) => (await axe.run('main .bd-article-container', options)).violations
+    .filter(({ impact }) => ['serious', 'critical'].includes(impact))
+    .map(({ id, nodes }) => [id, nodes[0].html.slice(0, 200)])"""
 BROKEN_NAMES = """() => [...document.querySelectorAll('article table.table code span.pre')]
     .filter((word) => /^\\w+$/.test(word.textContent) && word.getClientRects().length > 1)
     .map((word) => word.textContent)"""
@@ -119,13 +89,17 @@ BAD_FORMULAS = r"""() => {
 
 
 @pytest.fixture(scope="module")
-def phone(browser, url):
+def phone(browser):
     """One tab for all the pages, so that the scripts which they share are compiled once."""
     page = browser.new_page(viewport={"width": 360, "height": 740})
+    page.requests, page.errors = [], []
+    # Not `page.route`, which turns the browser's cache off.
+    session = page.context.new_cdp_session(page)
+    session.send("Network.enable")
+    session.send("Network.setBlockedURLs", {"urls": ["https://*"]})
     page.on("request", lambda request: page.requests.append(request.url))
     page.on("pageerror", lambda error: page.errors.append(str(error)))
     page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
-    page.route(lambda address: not address.startswith(url), lambda route: route.abort())
     yield page
     page.close()
 
@@ -176,33 +150,28 @@ def test_weight(page, site):
 def test_explorers_follow_the_keyboard_and_show_pythons_numbers(page):
     """Each chapter's own tests hold `readouts_at` to the explorer's Python function."""
     rng = random.Random(0)
-    # Handles, because a locator searches the whole page again at each use.
-    for figure in page.query_selector_all(".pacnb-explorer:has(input)"):
-        inputs = figure.query_selector_all("input")
-        name, packed, starts, lengths = figure.evaluate(SHOW)
-        first = figure.evaluate(PICTURE)
-        for control, start, length in zip(inputs, starts, lengths, strict=True):
-            if name in READY_MADE:  # a lab may have a slider that acts only with another
-                figure.evaluate(SLIDE, starts)
-            control.press("End" if 2 * start < length - 1 else "Home")
-            if name in READY_MADE or control is inputs[-1]:
-                assert figure.evaluate(PICTURE) != first, f"{name}: a slider does nothing"
-        for _ in range(3):
-            positions = [rng.randrange(length) for length in lengths]
-            assert figure.evaluate(SLIDE, positions) == readouts_at(packed, positions), name
+    for name, packed, starts, lengths in page.evaluate(EXPLORERS, "input"):
+        first = page.evaluate(PICTURE, name)
+        for slider, (start, length) in enumerate(zip(starts, lengths, strict=True)):
+            # A lab may have a slider that acts only with another.
+            page.evaluate(FOCUS, [name, slider, name in READY_MADE])
+            page.keyboard.press("End" if 2 * start < length - 1 else "Home")
+            if name in READY_MADE or slider == len(starts) - 1:
+                assert page.evaluate(PICTURE, name) != first, f"{name}: a slider does nothing"
+        states = [[rng.randrange(length) for length in lengths] for _ in range(3)]
+        for positions, (shown, _) in zip(states, page.evaluate(SLIDE, [name, states]), strict=True):
+            assert shown == readouts_at(packed, positions), name
 
 
 def test_the_calculator_reproduces_each_explorer_that_links_to_it(page, calculator):
     rng = random.Random(1)
-    for figure in page.query_selector_all(".pacnb-explorer:has(.pacnb-calculator)"):
-        name, _, starts, lengths = figure.evaluate(SHOW)
+    for name, _, starts, lengths in page.evaluate(EXPLORERS, ".pacnb-calculator"):
         readouts = READY_MADE[name]().readouts
         # The calculator has no card for the fast-rate relaxation.
         bounds = [i for i, r in enumerate(readouts) if r.direction == "up" and r.key != "fast_rate"]
         assert bounds
-        for positions in [starts, *([rng.randrange(n) for n in lengths] for _ in range(8))]:
-            shown = figure.evaluate(SLIDE, positions)
-            address = figure.evaluate("(figure) => figure.querySelector('.pacnb-calculator').href")
+        states = [starts, *([rng.randrange(n) for n in lengths] for _ in range(8))]
+        for shown, address in page.evaluate(SLIDE, [name, states]):
             cards = calculator.evaluate(CALCULATE, address)
             for text in (shown[i] for i in bounds):
                 last_digit = 10.0 ** -len(text.partition(".")[2])
@@ -216,28 +185,56 @@ def test_figures_have_captions_and_alternative_text(page):
     assert page.evaluate("(bare) => document.querySelector(bare)?.outerHTML", bare) is None
 
 
-def serious(page, **options):
-    options |= {"resultTypes": ["violations"], "preload": False}
-    found = page.evaluate("(options) => axe.run('main .bd-article-container', options)", options)
-    return [
-        (violation["id"], violation["nodes"][0]["html"][:200])
-        for violation in found["violations"]
-        if violation["impact"] in ("serious", "critical")
-    ]
+@pytest.fixture(scope="module")
+def known():
+    """The kinds of markup that axe has passed on earlier pages."""
+    return []
 
 
-def test_axe_finds_nothing_serious(page):
-    page.evaluate(WITHOUT_FILLER)
+def serious(page, known):
+    """What axe finds, in either theme, in the markup that is not `known`. It ruins the page."""
+    if not (new := page.evaluate(NEW_MARKUP, known)):
+        return []
     page.evaluate(Axe().axe_script)
-    rules = page.evaluate(SERIOUS_RULES)
-    rules.remove("color-contrast")
-    assert serious(page, runOnly=rules) == []
-    page.evaluate(ONE_OF_EACH_LOOK)
-    for theme in ("light", "dark"):
+    found = []
+    for theme, rules in [("dark", COLOUR_RULES), ("light", page.evaluate(SERIOUS_RULES))]:
+        options = {"runOnly": rules, "resultTypes": ["violations"], "preload": False}
         page.evaluate("(theme) => (document.documentElement.dataset.theme = theme)", theme)
-        assert serious(page, runOnly=["color-contrast"]) == [], theme
+        found += [(theme, *violation) for violation in page.evaluate(VIOLATIONS, options)]
+    if not found:
+        known += new
+    return found
+
+
+def test_axe_finds_nothing_serious(page, known):
+    assert serious(page, known) == []
 
 
 def test_no_script_error_and_no_outside_request(page, url):
     assert page.errors == []
     assert [address for address in page.requests if not address.startswith(url)] == []
+
+
+PLANT = """(faults) => {
+    document.head.insertAdjacentHTML('beforeend', `<style>
+        [data-theme=dark] .dim { color: #333 } p:has(+ .after) { color: #ccc !important }
+        .line { overflow: auto; white-space: nowrap }</style>`);
+    document.querySelector('article section').insertAdjacentHTML('beforeend', faults);
+}"""
+FAULTS = {
+    ("dark", "color-contrast"): '<p class="dim">Too dark.</p>',
+    ("light", "color-contrast"): '<p>Too pale.</p><p class="after">Its neighbour.</p>',
+    ("light", "link-name"): '<p>See <a href="api.html">this</a> and <a href="api.html"></a>.</p>',
+    ("light", "label"): '<p><label for="a">A</label><input id="a"></p><p><input id="b"></p>',
+    ("light", "list"): "<ul><li>One</li></ul><ul><li>One</li><p>Two</p></ul>",
+    ("light", "scrollable-region-focusable"): f"<p class=line>{'wide ' * 99}</p>",
+}
+
+
+def test_a_fault_is_found_among_markup_that_axe_has_passed(phone, url):
+    known = []
+    visit(phone, f"{url}book/get-the-code.html")
+    assert serious(phone, known) == []
+    visit(phone, f"{url}book/get-the-code.html")
+    phone.evaluate(PLANT, "".join(FAULTS.values()))
+    assert {(theme, rule) for theme, rule, _ in serious(phone, known)} == FAULTS.keys()
