@@ -39,9 +39,8 @@ def tandem(source=TANDEM):
 
 
 def small(datasets=None, **options):
-    return reproduce(
-        "forest", datasets or {"mine": (X, Y)}, **{"repeats": 1, "voters": 3} | options
-    )
+    usual = {"repeats": 1, "voters": 3, "independent": True}
+    return reproduce("forest", datasets or {"mine": (X, Y)}, **usual | options)
 
 
 def files(folder):
@@ -97,7 +96,8 @@ def test_any_name_and_any_labels_will_do_and_fill_no_published_cell(unweighted, 
 
 
 def test_a_bound_that_lacks_rows_is_vacuous_and_the_others_stand():
-    run = small({"iris": load_iris(return_X_y=True)}, voters=4, delta=1e-4).runs["iris"][0]
+    iris = {"iris": load_iris(return_X_y=True)}
+    run = small(iris, voters=4, delta=1e-4, independent=False).runs["iris"][0]
     assert run["m"] < least_overlap(1e-4) and run["paper_ccpbb.bound"] == 1 > run["fo.bound"]
     assert sorted(run) == sorted(STUDIES["forest"].keys({}))
 
@@ -127,7 +127,7 @@ def test_a_bound_that_lacks_rows_is_vacuous_and_the_others_stand():
 )
 def test_bad_input_is_named_before_anything_is_written(options, message, tmp_path):
     with pytest.raises(ValueError, match=message):
-        small(out=tmp_path / "out", **options)
+        small(out=tmp_path / "out", **{"independent": False} | options)
     assert not (tmp_path / "out").exists()
 
 

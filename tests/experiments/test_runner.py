@@ -8,10 +8,13 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import contextmanager
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
+from types import SimpleNamespace
 
+import joblib
 import psutil
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -203,94 +206,138 @@ def test_a_full_disk_leaves_no_half_file(calls, monkeypatch, tmp_path):
     assert [path for path in tmp_path.rglob("*") if path.is_file()] == []
 
 
+TWO_JOBS = """
+import sys
+from dataclasses import replace
+from pacnb.cli import main
+from pacnb.experiments import reproduce
+from pacnb.experiments.studies import STUDIES
+
+real = STUDIES["difficulty"]
+STUDIES["difficulty"] = replace(real, run=lambda X, y, seed, delta, bounds: {"K": bounds["f"](1)})
+f = lambda emp_risk: K * emp_risk
+for K in 4, 5:
+    results = reproduce("difficulty", ["haberman"], repeats=2, bounds={"f": f}, jobs=2)
+    print(*results.values("haberman", "K"), flush=True)
+STUDIES["difficulty"] = real
+main(sys.argv[1:])
+"""
+
+
+@pytest.fixture(scope="module")
+def in_this_process(tmp_path_factory):
+    """The files of two real runs."""
+    run(folder := tmp_path_factory.mktemp("here"))
+    return saved(folder)
+
+
+@pytest.fixture(scope="module")
+def killed(tmp_path_factory):
+    """A process that uses two workers for a changing bound, and is killed in a long command."""
+    folder = tmp_path_factory.mktemp("killed")
+    command = [sys.executable, "-c", TWO_JOBS, "reproduce", "difficulty", "--datasets", "haberman"]
+    command += ["--repeats", "1000", "--jobs", "2", "--out", str(folder)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        printed = process.stdout.readline() + process.stdout.readline()
+        while len(list(folder.rglob("seed-0[01].json"))) < 2 and process.poll() is None:
+            time.sleep(0.05)
+        children = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+    yield SimpleNamespace(folder=folder, printed=printed, children=children)
+    for child in filter(is_alive, children):
+        child.kill()
+
+
+def test_a_worker_runs_the_function_as_it_is_now(killed):
+    assert list(map(float, killed.printed.split())) == [4, 4, 5, 5]
+
+
+def test_the_files_do_not_depend_on_the_jobs(killed, in_this_process):
+    assert len(in_this_process) == 2 and in_this_process.items() <= saved(killed.folder).items()
+
+
 @pytest.mark.skipif(
     os.name != "posix", reason="Windows does not tell a process of its parent's end"
 )
-def test_a_killed_run_leaves_no_workers_and_resumes(tmp_path, alter):
-    command = [sys.executable, "-m", "pacnb", "reproduce", "difficulty", "--datasets", "haberman"]
-    command += ["--repeats", "1000", "--jobs", "2", "--out", str(tmp_path)]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        while len(saved(tmp_path)) < 2 and process.poll() is None:
-            time.sleep(0.02)
-        children = psutil.Process(process.pid).children(recursive=True)
-        process.kill()
-    try:
-        deadline = time.monotonic() + 60
-        while any(map(is_alive, children)) and time.monotonic() < deadline:
-            time.sleep(0.05)
-        assert len(children) >= 2 and not any(map(is_alive, children))
-    finally:
-        for child in filter(is_alive, children):
-            child.kill()
-    before, seeds = saved(tmp_path), []
+def test_a_killed_run_leaves_no_workers_and_resumes(killed, alter):
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, killed.children)) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert len(killed.children) >= 2 and not any(map(is_alive, killed.children))
+    before, seeds = saved(killed.folder), []
     values = dict.fromkeys(get_study("difficulty").keys({}), 0.5)
     alter(run=lambda X, y, seed: seeds.append(seed) or values)
-    done = set(load_results("difficulty", tmp_path).runs["haberman"])
-    results = run(tmp_path, repeats=max(done) + 2)
+    done = set(load_results("difficulty", killed.folder).runs["haberman"])
+    results = run(killed.folder, repeats=max(done) + 2)
     assert len(done) >= 2 and seeds == sorted(set(range(max(done) + 2)) - done)
-    assert before.items() < saved(tmp_path).items() and not results.failures
+    assert before.items() < saved(killed.folder).items() and not results.failures
 
 
-def test_the_files_do_not_depend_on_the_jobs_and_a_worker_runs_the_function_as_it_is_now(
-    alter, tmp_path
-):
-    run(tmp_path / "one")
-    run(tmp_path / "two", jobs=2)
-    assert len(saved(tmp_path / "one")) == 2
-    assert saved(tmp_path / "one") == saved(tmp_path / "two")
-    alter(run=lambda X, y, seed, delta, bounds: {"value": bounds["new"](1)})
-    exec("f = lambda emp_risk: K * emp_risk", cell := {"__name__": "__main__"})
-    for cell["K"] in 4, 5:
-        assert run(bounds={"new": cell["f"]}, jobs=2).means("value") == [cell["K"]]
-
-
-def test_a_dead_worker_is_reported(alter):
-    alter(run=lambda X, y, seed: os._exit(1))
+def test_a_dead_worker_is_reported(monkeypatch):
+    """These workers get nothing of pacnb, so they need not import it."""
+    monkeypatch.setattr(workers, "_end_with", abs)
+    monkeypatch.setattr(joblib, "delayed", lambda attempt: lambda *_: (os._exit, (1,), {}))
     assert "a worker process died" in run(jobs=2).failures["haberman", 0]
 
 
 @pytest.fixture
 def cluster():
+    """A scheduler without workers. Those that `scale` adds are threads of this process."""
     dask, distributed = map(pytest.importorskip, ("dask", "distributed"))
     options = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
     options |= {"threads_per_worker": 1, "scheduler_kwargs": {"dashboard": False}}
     quiet = {"worker.profile.enabled": False, "admin.tick.interval": "1s"}
     with (
         dask.config.set({f"distributed.{key}": value for key, value in quiet.items()}),
-        distributed.LocalCluster(n_workers=0, **options) as cluster,
+        distributed.LocalCluster(n_workers=0, processes=False, **options) as cluster,
     ):
         yield cluster
 
 
-def test_a_dask_cluster_writes_the_same_files_and_outlives_a_lost_worker(cluster, alter, tmp_path):
+@contextmanager
+def worker_process(cluster):
+    """One worker in a process of its own."""
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", cluster.scheduler_address]
+    command += ["--no-nanny", "--no-dashboard", "--nthreads", "1", "--host", "127.0.0.1"]
+    quiet = os.environ | {"DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED": "False"}
+    with subprocess.Popen(command, env=quiet) as process:
+        try:
+            while not cluster.scheduler.workers:
+                assert process.poll() is None
+                time.sleep(0.05)
+            yield process
+        finally:
+            process.kill()
+
+
+def test_a_dask_cluster_writes_the_same_files_and_outlives_a_lost_worker(
+    cluster, in_this_process, alter, tmp_path
+):
+    address, died, here = cluster.scheduler_address, tmp_path / "died", os.getpid()
     with pytest.raises(OSError, match="has no workers"):
-        run(scheduler=cluster.scheduler_address)
-    cluster.scale(1)
-    cluster.wait_for_workers(1)
-    run(tmp_path / "here", repeats=1)
-    arguments = ["reproduce", "difficulty", "--datasets", "haberman", "--repeats", "1"]
-    arguments += ["--out", str(tmp_path / "there"), "--scheduler", cluster.scheduler_address]
-    assert main(arguments) == 0
-    assert saved(tmp_path / "here") == saved(tmp_path / "there")
-
-    exec("K = 2\nf = lambda emp_risk: K * emp_risk", cell := {"__name__": "__main__"})
-    own = run(repeats=1, bounds={"new": cell["f"]}, scheduler=cluster.scheduler_address)
-    assert own.means("new") == pytest.approx(2 * own.means("new_emp_risk"), rel=1e-5)
-
-    worker = next(iter(cluster.workers.values())).pid
-    alter(run=lambda X, y, seed: {"on_the_worker": int(os.getpid() == worker)})
-    assert run(scheduler=cluster.scheduler_address).means("on_the_worker") == [1]
-
-    died = tmp_path / "died"
+        run(scheduler=address)
 
     def die_once(X, y, seed):
-        if not died.exists():  # this worker holds the only copy of the rows
+        if os.getpid() != here and not died.exists():  # this worker holds the only copy of the rows
             died.touch()
             os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
         return {"value": len(y)}
 
-    alter(run=die_once, quantities=lambda own: [("value", "", "value")])
-    results = run(repeats=4, names=["haberman", "tictactoe"], scheduler=cluster.scheduler_address)
+    with worker_process(cluster) as worker:
+        arguments = ["reproduce", "difficulty", "--datasets", "haberman", "--repeats", "1"]
+        assert main([*arguments, "--out", str(tmp_path / "there"), "--scheduler", address]) == 0
+        (there,) = saved(tmp_path / "there").items()
+        assert there in in_this_process.items()
+
+        alter(run=lambda X, y, seed, delta, bounds: {"K": bounds["f"](1), "by": os.getpid() - here})
+        exec("K = 2\nf = lambda emp_risk: K * emp_risk", cell := {"__name__": "__main__"})
+        own = run(bounds={"f": cell["f"]}, scheduler=address)
+        assert own.means("K") == [2] and own.values("haberman", "by").all()
+
+        alter(run=die_once, quantities=lambda own: [("value", "", "value")])
+        (relief := threading.Thread(target=lambda: worker.wait() and cluster.scale(1))).start()
+        results = run(repeats=4, names=["haberman", "tictactoe"], scheduler=address)
+        relief.join()
     assert died.exists() and results.failures == {}
     assert results.values("tictactoe", "value").tolist() == [958] * 4
 

@@ -8,6 +8,7 @@ from pacbook.chapters import upload
 from pacbook.chapters.upload import UploadForm
 from pacnb.tables import certify_table
 
+pytestmark = pytest.mark.usefixtures("few_trees")
 TARGET, SIZES = "<img src=x>", [i * 37 % 60 for i in range(60)]
 FILE = "\n".join(
     [f"size;<i>same</i>;{TARGET}", *(f"{i},5;1;{'<a>' if i < 30 else '<s>'}" for i in SIZES)]

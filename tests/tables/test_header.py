@@ -1,5 +1,7 @@
 """A header is never a data row, and a data row is never the header."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -27,6 +29,7 @@ WRITERS = {
 }
 
 
+@cache
 def random_frame(seed, n=60):
     """The target's name is also a value of other columns, and may be one of its own."""
     random = np.random.default_rng(seed)

@@ -109,9 +109,10 @@ def trained(name):
 def test_a_row_gets_one_label_alone_in_any_batch_and_from_any_form(name):
     (frame, model, labels), random = trained(name), np.random.default_rng(0)
     assert len(set(labels)) == 3
+    unlabelled = frame.drop(columns="region")
     for size in [1] * 12 + [2, 3, 7, 30]:
         rows = random.choice(ROWS, size, replace=False)
-        new = frame.iloc[rows] if size % 2 else frame.iloc[rows].drop(columns="region")
+        new = (frame if size % 2 else unlabelled).take(rows)
         assert model.predict(FORMS[name](new)).tolist() == labels[rows].tolist()
     if name not in NAMED:
         return
@@ -120,7 +121,7 @@ def test_a_row_gets_one_label_alone_in_any_batch_and_from_any_form(name):
         for size in (1, 1, 25):
             rows, refusal = random.choice(ROWS, size, replace=False), ""
             try:
-                found = model.predict(FORMS[other](frame.iloc[rows].drop(columns="region")))
+                found = model.predict(FORMS[other](unlabelled.take(rows)))
             except ValueError as error:
                 refusal = str(error)
             else:

@@ -38,7 +38,7 @@ def test_the_saved_model_is_the_certified_one_and_keeps_its_promise(method, mode
 
 
 @pytest.mark.parametrize(("method", "model"), ROUTES)
-def test_scored_rows_do_not_reach_the_encoding(method, model, split):
+def test_scored_rows_do_not_reach_the_encoding(method, model, split, few_trees):
     table, options = world(200), {"method": method, "model": model, "seed": 3, "independent": True}
     trained = certify_table(table, "kind", **options)
     scored = split(200, 3)[-trained.certificate.inputs["scored_rows"] :]
@@ -55,7 +55,7 @@ def test_scored_rows_do_not_reach_the_encoding(method, model, split):
         assert all(np.array_equal(changed.arrays[k], v) for k, v in trained.arrays.items())
 
 
-def test_the_best_of_three_pays_for_the_choice():
+def test_the_best_of_three_pays_for_the_choice(few_trees):
     table, three = world(300), ("holdout", "oob", "gaussian")
     best = certify_table(table, "kind", 0.06, method="best").certificate
     each = [certify_table(table, "kind", 0.02, method=m).certificate.value for m in three]
@@ -88,7 +88,7 @@ def test_the_gaussian_model_draws_weights_for_each_row():
     assert share == pytest.approx(ndtr(1.5 / 17**0.5), abs=0.01)
 
 
-def test_a_large_table_gets_trees_of_limited_size(monkeypatch):
+def test_a_large_table_gets_trees_of_limited_size(monkeypatch, few_trees):
     monkeypatch.setattr(methods, "_TREE_BUDGET", 100)  # bags of 10 rows
     for method in ("holdout", "oob"):
         trained = certify_table(world(300), "kind", method=method, model="extra-trees")
