@@ -14,6 +14,7 @@ import uuid
 import warnings
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
@@ -61,6 +62,7 @@ class Unit:
         return folder / self.study / f"{name}-{key}" / f"seed-{self.seed:02d}.json"
 
 
+@cache
 def versions(study: str) -> dict[str, str]:
     """The versions of Python and of the libraries that a study's numbers depend on."""
     libraries = ["pacnb", "numpy", "scipy", "scikit-learn"]

@@ -47,14 +47,15 @@ def test_json_is_one_object_and_the_same_for_every_format(run):
     dump_svmlight_file(TABLE[["x", "n"]], TABLE.label, "data.svm")
     files = [f"data.{end} --target label" for end in ("csv", "xlsx", "txt")]
     files += ["bare.tsv --no-header --target 3", "data.svm"]
-    found = [json.loads(run(f"{file} --json --model linear --delta 0.1")[1]) for file in files]
+    options = "--json --model linear --delta 0.1 --independent"
+    found = [json.loads(run(f"{file} {options}")[1]) for file in files]
     errors = found[0]["inputs"]["errors"]
     assert found[0]["value"] == pytest.approx(beta.ppf(0.9, errors + 1, 45 - errors))
     assert all(Certificate.from_dict(one) == Certificate.from_dict(found[0]) for one in found)
 
 
 def test_saving(run):
-    command = "data.csv --target label --method gaussian --json --save model.npz"
+    command = "data.csv --target label --method gaussian --independent --json --save model.npz"
     assert json.loads(run(command)[1])["value"] == load_model("model.npz").certificate.value
     assert "--overwrite" in run(command)[2]
     assert run(f"{command} --overwrite --seed 1")[0] == 0
@@ -107,7 +108,7 @@ def test_one_clear_line(run, options, table, cause):
 
 
 def test_a_confidence_given_as_delta_is_pointed_out(run):
-    command = "data.csv --target label --model linear --delta"
+    command = "data.csv --target label --model linear --independent --delta"
     assert "very little confidence" in run(f"{command} 0.95")[1]
     assert "very little confidence" not in run(f"{command} 0.05")[1]
 

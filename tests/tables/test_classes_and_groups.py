@@ -10,6 +10,8 @@ from scipy.stats import beta
 from pacnb.bounds import betting
 from pacnb.tables import certify_table, explain
 
+pytestmark = pytest.mark.usefixtures("one_split")
+
 
 def rare_positives(n, seed=0):
     random = np.random.default_rng(seed)

@@ -3,8 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_digits, load_iris, load_wine
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
 
+from pacnb import cross_certify
 from pacnb.tables import as_rows, certify_table, explain
 
 STREAMS = np.random.RandomState, np.random.default_rng
@@ -65,6 +69,24 @@ def test_a_late_change_is_found_in_a_file_that_starts_with_the_newest_row(form):
     table["date"] = pd.date_range(START, periods=600).strftime(form)
     with pytest.raises(ValueError, match="in the order of column 'date'"):
         fit(table[::-1])
+
+
+def test_a_late_change_is_found_by_any_column_of_dates():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(600, 2)), columns=["a", "b"])
+    table["y"] = table.a.where(table.index < 480, table.b) > 0
+    days = pd.date_range(START, periods=600)
+    with pytest.raises(ValueError, match="in the order of column 'seen'"):
+        fit(shuffled(table.assign(born=random.permutation(days), seen=days)))
+
+
+def test_cross_certify_finds_a_subject_at_the_end_of_a_name():
+    table = shuffled(TABLE.assign(file=TRACES["a file name"]))
+    numbers = make_column_transformer(("passthrough", [0, 1, 2, 3]))
+    with pytest.raises(ValueError, match="in the order of column 'file'"):
+        cross_certify(
+            make_pipeline(numbers, KNeighborsClassifier(1)), table.drop(columns="y"), table.y
+        )
 
 
 def test_groups_are_tested_too():

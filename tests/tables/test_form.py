@@ -42,6 +42,7 @@ def test_the_form_gives_the_certificate_of_the_command_and_keeps_names_as_text()
     assert "File.</b> &lt;u&gt;.csv" in form.output.value
 
 
+@pytest.mark.usefixtures("one_split")
 def test_only_different_choices_for_one_file_count_against_delta():
     form = filled(FILE)
     for share, cautioned in [(0.3, False), (0.3, False), (0.4, True), (0.3, True)]:
@@ -54,6 +55,7 @@ def test_only_different_choices_for_one_file_count_against_delta():
     assert form.trained and "certificates for this file" not in form.output.value
 
 
+@pytest.mark.usefixtures("one_split")
 def test_a_second_file_keeps_the_options_but_not_the_word_given_for_the_first():
     form = filled(FILE)
     form.group.value, form.delta.value, form.independent.value = "size", 0.2, True
@@ -65,6 +67,7 @@ def test_a_second_file_keeps_the_options_but_not_the_word_given_for_the_first():
     assert [field.value for field in fields] == ["size", 0.2, False, ""]
 
 
+@pytest.mark.usefixtures("one_split")
 def test_a_file_that_is_named_by_its_path_is_read_as_it_is_now(tmp_path):
     form, path = filled(FILE), tmp_path / "here.csv"
     form.path.value = str(path)
@@ -96,6 +99,7 @@ def test_the_encoding_can_be_named():
     assert form.target.options == ("Größe", "Art")
 
 
+@pytest.mark.usefixtures("one_split")
 def test_a_refusal_replaces_the_earlier_certificate():
     form = filled(FILE)
     form.button.click()
@@ -106,6 +110,7 @@ def test_a_refusal_replaces_the_earlier_certificate():
     assert "With confidence" not in form.output.value
 
 
+@pytest.mark.usefixtures("one_split")
 def test_an_option_settles_an_ambiguous_file():
     form = filled(FILE.replace(b"\n0,5", b"\n1,5").replace(b",5;", b",500;"))
     assert "the field “decimal”" in form.output.value and "--" not in form.output.value
@@ -114,6 +119,7 @@ def test_an_option_settles_an_ambiguous_file():
     assert form.trained.features[0].centre < 60
 
 
+@pytest.mark.usefixtures("one_split")
 def test_the_upload_of_ipywidgets_7():
     form = UploadForm()
     form._receive({"owner": form.file, "new": {"table.csv": {"metadata": {}, "content": FILE}}})

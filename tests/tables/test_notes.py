@@ -1,9 +1,13 @@
 """The report says which rows have no label, and which columns were not read as they were meant."""
 
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from pacnb.tables import certify_table, explain
+from pacnb import tables
+from pacnb.tables import FLAGS, certify_table, explain, reword
 
 X = np.random.default_rng(0).uniform(0, 3, 150)
 
@@ -61,3 +65,9 @@ def test_a_column_that_is_not_read_as_it_was_meant_is_named(cells, note):
 def test_categories_that_look_alike_are_named():
     towns = np.array(["Bern", "bern", "Chur"])[X.astype(int)]
     assert "different: 'Bern', 'bern'." in fit({"town": towns, "y": X > 1}).certificate.notes[0]
+
+
+def test_a_front_end_can_reword_every_option_that_a_message_names():
+    source = "".join(p.read_text("utf-8") for p in Path(tables.__file__).parent.glob("*.py"))
+    named = set(re.findall(r"\S+ \(--[\w-]+\)", source))
+    assert named and [text for text in named if "(--" in reword(text, FLAGS)] == []

@@ -55,6 +55,7 @@ def test_scored_rows_do_not_reach_the_encoding(method, model, split, few_trees):
         assert all(np.array_equal(changed.arrays[k], v) for k, v in trained.arrays.items())
 
 
+@pytest.mark.usefixtures("one_split")
 def test_the_best_of_three_pays_for_the_choice(few_trees):
     table, three = world(300), ("holdout", "oob", "gaussian")
     best = certify_table(table, "kind", 0.06, method="best").certificate
@@ -65,6 +66,7 @@ def test_the_best_of_three_pays_for_the_choice(few_trees):
     assert (list(best.parameters["tried"]), best.parameters["delta_each"]) == (["holdout"], 0.02)
 
 
+@pytest.mark.usefixtures("one_split")
 def test_the_scored_rows_do_not_name_a_class_of_the_gaussian_model(split):
     table = world(200)
     table.loc[split(200)[:30], "kind"] = "big"
@@ -88,6 +90,7 @@ def test_the_gaussian_model_draws_weights_for_each_row():
     assert share == pytest.approx(ndtr(1.5 / 17**0.5), abs=0.01)
 
 
+@pytest.mark.usefixtures("one_split")
 def test_a_large_table_gets_trees_of_limited_size(monkeypatch, few_trees):
     monkeypatch.setattr(methods, "_TREE_BUDGET", 100)  # bags of 10 rows
     for method in ("holdout", "oob"):
@@ -95,6 +98,7 @@ def test_a_large_table_gets_trees_of_limited_size(monkeypatch, few_trees):
         assert np.diff(trained.arrays["roots"]).max() < 20
 
 
+@pytest.mark.usefixtures("one_split")
 def test_a_code_for_missing_values_stays_with_the_model(tmp_path):
     table = world(300)
     coded = table.fillna(-999)
@@ -132,6 +136,7 @@ def test_notes_name_what_was_left_out_or_looks_wrong():
 
 
 @pytest.mark.parametrize(("dropped", "left"), [("size", "size#2"), ("size#2", "size")])
+@pytest.mark.usefixtures("one_split")
 def test_one_of_two_columns_with_one_name_can_be_dropped(dropped, left):
     table = world(100).rename(columns={"noise": "size"})
     for data in table, table.to_csv(index=False).encode():
@@ -142,6 +147,7 @@ def test_one_of_two_columns_with_one_name_can_be_dropped(dropped, left):
         assert (np.mean(trained.predict(data) == table.kind) > 0.85) == (left == "size")
 
 
+@pytest.mark.usefixtures("one_split")
 def test_names_stay_text_in_html():
     table = world(100).assign(**{"<b>x</b>": 1})
     page = certify_table(table, "kind", model="linear").certificate._repr_html_()
@@ -167,6 +173,7 @@ def test_other_files_are_refused_and_none_is_overwritten(tmp_path):
     assert list(tmp_path.iterdir()) == [path]
 
 
+@pytest.mark.usefixtures("one_split")
 def test_one_row_must_still_be_given_as_lists():
     trained = certify_table(world(50), "kind", model="linear")
     with pytest.raises(ValueError, match="column 'size' must be a list"):
