@@ -6,7 +6,7 @@ import html
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field, fields
+from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context, Decimal
 from types import MappingProxyType
 from typing import Any
@@ -245,6 +245,20 @@ class Certificate:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_dict, (self.to_dict(),)
+
+
+def amend(found: Certificate, *notes: str, **changes: Any) -> Certificate:
+    """A copy with some `changes`, and `notes` before its own. It keeps its inputs and parameters.
+
+    >>> from pacnb.certificate import Certificate, amend
+    >>> found = Certificate(0.1, 0.05, "any", "vote", inputs={"n": 9, "m": 3}, notes=["Old."])
+    >>> found = amend(found, "New.", value=0.2, inputs={"m": 2})
+    >>> found.value, dict(found.inputs), found.notes
+    (0.2, {'n': 9, 'm': 2}, ('New.', 'Old.'))
+    """
+    for name in ("inputs", "parameters"):
+        changes[name] = {**getattr(found, name), **changes.get(name, {})}
+    return replace(found, notes=(*notes, *found.notes), **changes)
 
 
 def round_up(value: float, digits: int = 4) -> str:

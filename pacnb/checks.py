@@ -124,20 +124,38 @@ def distribution(name: str, value: ArrayLike) -> Array:
     return array / total
 
 
+def shaped(name: str, array: Any, axes: tuple[Any, ...], must: str) -> Any:
+    """Check the length of each axis, or say what the argument `must` do.
+
+    In `axes`, None is any length but 0, and a leading ``...`` is any number of further axes.
+
+    >>> from pacnb.checks import shaped
+    >>> shaped("rho", [[0.5, 0.5]], (..., 3), "have 3 weights")
+    Traceback (most recent call last):
+    ValueError: rho must have 3 weights; got shape (1, 2)
+    """
+    shape = np.shape(array)
+    found, due = (shape[1 - len(axes) :], axes[1:]) if ... in axes else (shape, axes)
+    fits = (size > 0 if d is None else size == d for size, d in zip(found, due, strict=True))
+    if len(found) != len(due) or not all(fits):
+        raise ValueError(f"{name} must {must}; got shape {shape}")
+    return array
+
+
+def instance(name: str, value: object, kind: Any, must: str) -> None:
+    """Check the type of an argument, or say what it `must` do."""
+    if not isinstance(value, kind):
+        raise ValueError(f"{name} must {must}; got a {type(value).__name__}")
+
+
 def rows(X: ArrayLike) -> Array:
     """Check a matrix with at least one row and one feature."""
-    X = finite("X", X)
-    if X.ndim != 2 or 0 in X.shape:
-        raise ValueError(f"X must be a matrix of rows × features; got shape {X.shape}")
-    return X
+    return shaped("X", finite("X", X), (None, None), "be a matrix of rows × features")
 
 
 def targets(y: ArrayLike, n: int, what: str = "label") -> Array:
     """Check a number for each of `n` rows."""
-    y = finite("y", y)
-    if y.shape != (n,):
-        raise ValueError(f"y must hold one {what} for each of {n} rows; got shape {y.shape}")
-    return y
+    return shaped("y", finite("y", y), (n,), f"hold one {what} for each of {n} rows")
 
 
 def signs(y: ArrayLike, n: int) -> Array:
@@ -163,11 +181,17 @@ def class_indices(y: ArrayLike, n: int, classes: int) -> Indices:
     return labels.astype(np.intp)
 
 
+def counted(losses: Array, counts: ArrayLike) -> tuple[Array, ...]:
+    """Check losses along the last axis, with how often each occurs, and give them one shape."""
+    shaped("losses", losses, (..., None), "hold one number for each row")
+    if (counts := count("counts", counts, 0)).ndim:
+        shaped("counts", counts, (..., losses.shape[-1]), "hold one number for each loss")
+    return np.broadcast_arrays(losses, counts)
+
+
 def covariance(name: str, value: ArrayLike, dim: int) -> Array:
     """Check a symmetric, positive definite matrix, and return its lower Cholesky factor."""
-    array = finite(name, value)
-    if array.shape[-2:] != (dim, dim):
-        raise ValueError(f"{name} must be a {dim} × {dim} matrix; got shape {array.shape}")
+    array = shaped(name, finite(name, value), (..., dim, dim), f"be a {dim} × {dim} matrix")
     if np.abs(array - np.swapaxes(array, -1, -2)).max() > 1e-9 * np.abs(array).max():
         raise ValueError(f"{name} must be symmetric; got a matrix that differs from its transpose")
     try:

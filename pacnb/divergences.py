@@ -185,10 +185,7 @@ def kl_discrete(rho: ArrayLike, prior: ArrayLike) -> Real:
     1.3862...
     """
     rho, prior = checks.distribution("rho", rho), checks.distribution("prior", prior)
-    if rho.shape[-1] != prior.shape[-1]:
-        raise ValueError(
-            f"rho must have as many weights as prior, {prior.shape[-1]}; got {rho.shape[-1]}"
-        )
+    checks.shaped("rho", rho, (..., prior.shape[-1]), "have as many weights as prior")
     return checks.result(np.maximum(rel_entr(rho, prior).sum(axis=-1), 0))
 
 

@@ -94,8 +94,7 @@ def pooling_matrix(size: int) -> Array:
 
 def _in_blocks(function: Callable[[Array], Array], images: ArrayLike) -> Array:
     images = np.asarray(checks.unmasked("images", images))
-    if images.ndim != 3 or 0 in images.shape:
-        raise ValueError(f"images must be images × height × width; got shape {images.shape}")
+    checks.shaped("images", images, (None, None, None), "be images × height × width")
     blocks = np.split(images, range(_BLOCK, len(images), _BLOCK))
     return np.concatenate([function(checks.probability("images", block)) for block in blocks])
 

@@ -6,7 +6,6 @@ the assumption that they are i.i.d., there is no certificate. `independent=True`
 
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +13,7 @@ from scipy import sparse
 
 from pacnb import keys
 from pacnb.bounds import clopper_pearson, clopper_pearson_lower
-from pacnb.certificate import ZERO_ONE, Certificate, round_up
+from pacnb.certificate import ZERO_ONE, Certificate, amend, round_up
 from pacnb.divergences import kl_inv_lower
 from pacnb.rows import Rows
 from pacnb.streams import stream
@@ -60,9 +59,9 @@ def under_both_readings(
 
     def certified(among: NDArray[np.bool_]) -> Certificate:
         try:
-            return certify(np.flatnonzero(among)) if among.any() else replace(plain, value=high)
+            return certify(np.flatnonzero(among)) if among.any() else amend(plain, value=high)
         except TooFewRowsError:
-            return replace(plain, value=high)
+            return amend(plain, value=high)
 
     (low, high), repeats = plain.loss_range, int((~kept).sum())
     second, allowance = certified(kept), 0.0
@@ -81,14 +80,11 @@ def under_both_readings(
         f"they are copies ({round_up(value)}) or different cases that look alike "
         f"({round_up(plain.value)}, which independent=True gives)."
     )
-    found = plain
     if value > plain.value:
-        inputs = {**plain.inputs, **second.inputs, "class_allowance": allowance}
-        parameters = {**plain.parameters, **second.parameters}
         note += f" It adds an estimated {allowance:.2g} for oversampling." if allowance else ""
-        found = replace(plain, value=value, inputs=inputs, parameters=parameters)
-    inputs = {**found.inputs, "repeated_share": repeats / len(rows)}
-    return replace(found, inputs=inputs, notes=(note, *found.notes))
+        inputs = {**second.inputs, "class_allowance": allowance}
+        plain = amend(plain, value=value, inputs=inputs, parameters=second.parameters)
+    return amend(plain, note, inputs={"repeated_share": repeats / len(rows)})
 
 
 def last_rows(rows: Rows, places: Indices | None = None) -> NDArray[np.bool_]:
@@ -106,19 +102,12 @@ def last_rows(rows: Rows, places: Indices | None = None) -> NDArray[np.bool_]:
     return last[unit]
 
 
-def check_split(
-    rows: Rows,
-    found: Certificate,
-    errors: Errors,
-    second: NDArray[np.bool_],
-    what: str = "the last rows of each class",
-    remedy: str = "groups, on a hold-out set of whole subjects",
-    level: float = LEVEL,
-) -> None:
-    """Refuse if the same recipe, on a `second` split, errs more often than `found` allows.
+def check_split(rows: Rows, found: Certificate, errors: Errors, split: Split, remedy: str) -> None:
+    """Refuse if the same recipe, on a second `split`, errs more often than `found` allows.
 
     A refusal promises nothing, so this test costs no δ.
     """
+    second, what, level = split
     if rows.independent or found.vacuous or second.all() or not second.any():
         return
     losses = np.asarray(errors(np.flatnonzero(~second), np.flatnonzero(second)))
@@ -152,7 +141,8 @@ def check_order(rows: Rows, found: Certificate, errors: Errors) -> None:
     That likeness is evidence already, so the error itself, and not its lower limit, then decides.
     """
     if not (rows.independent or found.vacuous) and neighbours_are_alike(rows):
-        check_split(rows, found, errors, last_rows(rows), level=0.5)
+        split = last_rows(rows), "the last rows of each class", 0.5
+        check_split(rows, found, errors, split, "groups, on a hold-out set of whole subjects")
 
 
 def second_splits(rows: Rows) -> Iterator[Split]:

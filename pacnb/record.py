@@ -98,23 +98,20 @@ class OwnFunction:
         self, function: Callable[..., Any], offered: Sequence[str], arrays: bool = False
     ) -> None:
         self.function, self.arrays = function, arrays
-        named = getattr(function, "func", function)  # a partial has no name of its own
-        self.name: str = getattr(named, "__name__", type(named).__name__).strip("<>")
+        inner = getattr(function, "func", function)  # a partial has no name of its own
+        self.name: str = getattr(inner, "__name__", type(inner).__name__).strip("<>")
         self.doubt = f"{self.name} is your own function, and pacnb has not checked its proof"
-        reads: list[str] = []
-        for name, argument in inspect.signature(function).parameters.items():
-            by_name = argument.kind in (argument.POSITIONAL_OR_KEYWORD, argument.KEYWORD_ONLY)
-            if argument.kind is argument.VAR_KEYWORD:
-                reads += offered
-            elif by_name and name in offered:
-                reads.append(name)
-            elif argument.default is argument.empty:
+        asked = inspect.signature(function).parameters.values()
+        named = {a.name for a in asked if a.kind in (a.POSITIONAL_OR_KEYWORD, a.KEYWORD_ONLY)}
+        rest = {a.name for a in asked if a.kind is a.VAR_KEYWORD}
+        self.reads = tuple(name for name in offered if rest or name in named)
+        for argument in asked:
+            if argument.default is argument.empty and argument.name not in (*rest, *self.reads):
                 raise ValueError(
                     f"the bound {self.name} asks for {str(argument).partition(':')[0]!r}, which "
                     f"cannot be given. Its arguments are passed by name, and may be any of "
                     f"{', '.join(offered)}; others need a default"
                 )
-        self.reads = tuple(name for name in offered if name in reads)
         if not self.reads:
             raise ValueError(f"the bound {self.name} must ask for some of {', '.join(offered)}")
 

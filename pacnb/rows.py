@@ -1,11 +1,9 @@
 """The one door through which rows enter: every route checks its data by making a `Rows`."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, replace
 from itertools import combinations
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -50,14 +48,13 @@ class Rows:
     @classmethod
     def of(
         cls, X: Any, y: Any, groups: Any = None, *, independent: bool = False, labelled: bool = True
-    ) -> Rows:
+    ) -> Self:
         """Check `X`, `y` and `groups` together. Unless `labelled`, `y` may hold any outcomes."""
-        if not isinstance(independent, bool | np.bool_):
-            raise ValueError(f"independent must be True or False; got {independent!r}")
+        checks.instance("independent", independent, bool | np.bool_, "be True or False")
         X = np.asarray(X) if hasattr(X, "__array__") and not hasattr(X, "shape") else X
         n = count_rows(checks.unmasked("X", X))
         check_indexes(X=X, y=y, groups=groups)
-        y = (labels if labelled else outcomes)("y", y)
+        y = outcomes("y", y, labelled)
         if n != len(y) or n == 0:
             several = f". {OTHERWISE}" if isinstance(X, list | tuple | dict) else ""
             raise ValueError(f"X has {n:,} rows, but y has {len(y):,} labels{several}")
@@ -79,7 +76,7 @@ class Rows:
     def __len__(self) -> int:
         return len(self.y)
 
-    def take(self, at: Any, fitted_on: Any = slice(0)) -> Rows:
+    def take(self, at: Any, fitted_on: Any = slice(0)) -> Self:
         """The rows `at`, to be scored against a model that was fitted on the rows `fitted_on`."""
         copies = np.bincount(self.keys[fitted_on], minlength=self.keys.max() + 1)
         each = {name: getattr(self, name)[at] for name in ("cells", "y", "classes", "keys")}
@@ -90,7 +87,8 @@ class Rows:
 
 def take(X: Any, at: Any) -> Any:
     """Rows of an array, a list, a sparse matrix or a data frame."""
-    return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, at)
+    X = X.tocsr() if sparse.issparse(X) else X
+    return X[at] if isinstance(X, np.ndarray) else _safe_indexing(X, at)  # which is far slower
 
 
 def count_rows(X: Any) -> int:
@@ -118,15 +116,25 @@ def check_indexes(**arguments: Any) -> None:
             )
 
 
-def labels(name: str, value: Any) -> NDArray[Any]:
-    """Check one class label for each row."""
+def outcomes(name: str, value: Any, labelled: bool) -> NDArray[Any]:
+    """Check an entry for each row: a class label, or else whatever a loss function may take."""
     array = np.asarray(checks.unmasked(name, value))
     if array.dtype.kind == "U" and isinstance(value, list | tuple):
         array = np.asarray(value, dtype=object)  # else a NaN among strings turns into "nan"
-    array = array[:, 0] if array.shape[1:] == (1,) else array
-    if array.ndim != 1 or array.size == 0:
-        raise ValueError(f"{name} must hold one class label a row; got shape {array.shape}")
-    distinct = set(array.tolist())
+    array = array[:, 0] if array.shape[1:] == (1,) else array  # or y − predicted is a square
+    axes, entry = (1, "class label") if labelled else (max(array.ndim, 1), "entry")
+    checks.shaped(name, array, (None,) * axes, f"hold one {entry} a row")
+    distinct = set(array.ravel().tolist())
+    if labelled:
+        _check_labels(name, distinct)
+    elif any(map(keys.is_missing, distinct)):
+        raise ValueError(f"{name} must have no missing values")
+    elif array.dtype.kind in "ui":  # or y − predicted could wrap around
+        return array.astype(np.int64)
+    return np.array(array.tolist()) if array.dtype == object else array
+
+
+def _check_labels(name: str, distinct: set[Any]) -> None:
     for label in distinct:
         whole = isinstance(label, keys.NUMBERS) and float(label).is_integer()
         if not (whole or isinstance(label, str | bytes)):
@@ -136,20 +144,14 @@ def labels(name: str, value: Any) -> NDArray[Any]:
             )
     if len({isinstance(label, str | bytes) for label in distinct}) > 1:
         raise ValueError(f"{name} must hold strings or whole numbers; got a mixture of the two")
-    return np.array(array.tolist()) if array.dtype == object else array
 
 
-def outcomes(name: str, value: Any) -> NDArray[Any]:
-    """Check one entry for each row, of whatever kind a loss function may take."""
-    array = np.asarray(checks.unmasked(name, value))
-    if array.ndim == 0 or array.size == 0:
-        raise ValueError(f"{name} must hold one entry a row; got shape {array.shape}")
-    array = array[:, 0] if array.shape[1:] == (1,) else array  # or y − predicted is a square
-    if any(map(keys.is_missing, set(array.ravel().tolist()))):
-        raise ValueError(f"{name} must have no missing values")
-    if array.dtype.kind in "ui":  # or y − predicted could wrap around
-        return array.astype(np.int64)
-    return np.array(array.tolist()) if array.dtype == object else array
+def places(labels: Any, order: list[Any], complaint: str) -> NDArray[np.intp]:
+    """Each label's place in `order`. A `complaint` names that as {0}, and a stranger as {1}."""
+    labels, place = np.asarray(labels).tolist(), {label: at for at, label in enumerate(order)}
+    if strangers := [label for label in labels if label not in place]:
+        raise ValueError(complaint.format(order[:10], repr(strangers[0])))
+    return np.array([place[label] for label in labels])
 
 
 def group_keys(name: str, groups: Any) -> list[Any]:

@@ -131,8 +131,7 @@ def kl_inv_linear_with_gradients(
     """
     u, values = checks.distribution("u", u), checks.finite("values", values)
     budget, size = checks.non_negative("budget", budget), u.shape[-1]
-    if values.shape[-1:] != (size,):
-        raise ValueError(f"values must have {size} entries, as u has; got shape {values.shape}")
+    checks.shaped("values", values, (..., size), f"have {size} entries, as u has")
     shape = np.broadcast_shapes(u.shape[:-1], values.shape[:-1], budget.shape)
     # One column for each problem, since NumPy sums a few long rows faster than many short ones.
     u, values = ((a + np.zeros((*shape, 1))).reshape(-1, size).T.copy() for a in (u, values))

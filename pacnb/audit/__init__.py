@@ -11,20 +11,15 @@ from tqdm import tqdm
 
 from pacnb import checks
 from pacnb.arguments import describe
-from pacnb.audit import losses
-from pacnb.audit.cross_validation import stratified_folds, three_folds
+from pacnb.audit import losses, models, posteriors
 from pacnb.audit.dependence import dependent_rows, dependent_tables
 from pacnb.audit.expectations import informed_guesses, mean_gaps, near_ties
-from pacnb.audit.finding import DELTAS, Finding, repeat, tabulate
-from pacnb.audit.linear import gaussians, many_classes, regressions
-from pacnb.audit.models import forests, shipped, table_promises, tables
-from pacnb.audit.one_sample import coins, dice, tilted
+from pacnb.audit.finding import DELTAS, Finding, exactly, repeat, tabulate
+from pacnb.audit.one_sample import coins, dice, private_priors, rare_extremes, tilted
 from pacnb.audit.own import Audit, audit_bound
-from pacnb.audit.recursion import recursive_chains, recursive_steps
 from pacnb.audit.references import fixed_reference, learners, signs, stopping
-from pacnb.audit.sampled import agreements, near_misses, sampled_risks, single_draws
+from pacnb.audit.sequences import dependent_sequences, watched
 from pacnb.audit.voting import bags, ballots, teams
-from pacnb.audit.wider import dependent_sequences, private_priors, rare_extremes, watched
 
 __all__ = ["DELTAS", "PARTS", "Audit", "Finding", "audit_bound", "run", "tabulate"]
 
@@ -32,14 +27,16 @@ __all__ = ["DELTAS", "PARTS", "Audit", "Finding", "audit_bound", "run", "tabulat
 _BOUNDS = coins, dice, teams, ballots, signs, fixed_reference, stopping
 _MEANS = mean_gaps, near_ties, informed_guesses
 _WIDER = watched, *_MEANS, private_priors, rare_extremes, dependent_sequences
-_GIBBS = recursive_steps, recursive_chains, sampled_risks, single_draws, near_misses, agreements
+_DRAWS = posteriors.recursive_steps, posteriors.recursive_chains, posteriors.sampled_risks
+_GIBBS = *_DRAWS, posteriors.single_draws, posteriors.near_misses, posteriors.agreements
 _LOSSES = losses.predictions, losses.rare_losses, losses.rare_class, losses.unequal_groups
-_DECISIONS = losses.two_models, losses.plans, three_folds, stratified_folds
+_DECISIONS = losses.two_models, losses.plans, losses.three_folds, losses.stratified_folds
 # These draw all their samples at once.
 _SIMULATED = tilted, bags, learners
 # These fit models to one sample, and are repeated.
-_TOWNS = forests, gaussians, many_classes, shipped, tables, table_promises
-_FITTED = *_TOWNS, regressions, dependent_rows, dependent_tables
+_LEARNT = models.forests, models.gaussians, models.many_classes, models.shipped
+_TOWNS = *_LEARNT, models.tables, models.table_promises
+_FITTED = *_TOWNS, models.regressions, dependent_rows, dependent_tables
 _ALL: list[Any] = [*_BOUNDS, *_GIBBS, *_LOSSES, *_DECISIONS, *_WIDER, *_SIMULATED, *_FITTED]
 #: The names of the parts of the audit.
 PARTS = tuple(part.__name__ for part in _ALL)
@@ -89,7 +86,7 @@ def run(
             world = "town" if part in _TOWNS else name.replace("_", " ")
             findings += repeat(part, fits, rng, world)
         else:
-            findings += part(draws, rng) if part in _SIMULATED else part()
+            findings += part(draws, rng) if part in _SIMULATED else exactly(part)
     return findings
 
 

@@ -1,7 +1,6 @@
 """Run the audit and print its table. The exit status is 1 if any verdict is not as expected."""
 
 import argparse
-import io
 import sys
 
 from threadpoolctl import threadpool_limits
@@ -22,8 +21,6 @@ def main(arguments: list[str] | None = None) -> int:
             findings = run(**vars(options))
     except ValueError as error:
         parser.error(str(error))
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console or a file may lack δ
-        sys.stdout.reconfigure(errors="backslashreplace")
     header, rows = tabulate(findings)
     print(aligned([header, *sorted(rows, key=lambda row: bool(row[2]))]))
     surprises = sum(not finding.as_expected for finding in findings)
@@ -33,4 +30,5 @@ def main(arguments: list[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]  # it may lack δ
     sys.exit(main())

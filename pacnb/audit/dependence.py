@@ -21,17 +21,22 @@ from pacnb.streams import stream
 
 
 def _guarded(name: str, route: Callable[..., Any], risk: float = 0.5) -> Outcomes:
-    """A route that takes δ and `independent`, with its guard and without it."""
+    """A route that takes δ and `independent`, with its guard and without it.
 
-    def false(delta: float, unguarded: bool) -> bool:
+    A larger δ only lowers a certificate. So a refusal or a false value at the smaller δ stands for
+    the larger too, and only a true value needs a second run.
+    """
+
+    def false(delta: float, flaw: str) -> bool | None:
         try:
-            found = route(delta, independent=unguarded)
+            found = route(delta, independent=bool(flaw))
         except ValueError:
-            return False
-        return getattr(found, "certificate", found).value < risk
+            return None
+        return bool(getattr(found, "certificate", found).value < risk)
 
     for flaw in ("", "guard turned off"):
-        yield name, flaw, [false(delta, bool(flaw)) for delta in DELTAS]
+        first = false(DELTAS[0], flaw)
+        yield name, flaw, [first, false(LARGE, flaw) if first is False else first]
 
 
 def dependent_rows(rng: np.random.Generator) -> Outcomes:

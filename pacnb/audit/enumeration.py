@@ -1,6 +1,6 @@
 """Exact probabilities of failure, by listing every sample that a small world can give."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 from scipy.stats import binom
 
+from pacnb.audit.finding import Rates
 from pacnb.typing import Array, ArrayLike, NDArray, Real
 
 #: The sizes of the classes that the adversary searches. Exact arithmetic makes a huge one free.
@@ -64,6 +65,42 @@ def worst(chance: Array, false: Real, size: ArrayLike = 1) -> float:
     The samples lie along the last axis.
     """
     return float(any_of((chance * false).sum(axis=-1, keepdims=True), size).max())
+
+
+def every_sample(
+    name: str, world: str, n: int, laws: Array, risks: Array, route: Callable[..., Any], flaw: str
+) -> Rates:
+    """Hand every sample of `n` rows to a `route`, as it should be and with its `flaw`.
+
+    ``route(kinds, flawed)`` gets the kind of each row, and gives an upper limit, or both limits.
+    The worst of the `laws` counts.
+    """
+    counts = tallies(n, laws.shape[1])
+    chance, samples = chances(counts, laws), [np.repeat(range(laws.shape[1]), c) for c in counts]
+    for broken in "", flaw:
+        *low, high = np.array([np.ravel(route(kinds, bool(broken))) for kinds in samples]).T
+        false = (high < risks[:, None]) | (np.max(low, 0, initial=-np.inf) > risks[:, None])
+        yield name, world, broken, worst(chance, false)
+
+
+def first_passage(false: Real, plus: Real, minus: Real = 0) -> Real:
+    """The chance that a walk of steps +1, −1 and 0 ever stands where `false` is true.
+
+    Its axes are: the row, any worlds, the number of steps up, and the number of steps down. The
+    chances `plus` and `minus` of those steps broadcast with all but the first.
+
+    >>> import numpy as np
+    >>> from pacnb.audit.enumeration import first_passage
+    >>> float(first_passage(np.tile(np.arange(3)[:, None] >= 1, (2, 1, 1)), plus=0.5))
+    0.75
+    """
+    playing, stopped = np.zeros(false.shape[1:]), 0.0
+    playing[..., 0, 0] = 1
+    for table in false:
+        moved = plus * np.roll(playing, 1, axis=-2) + minus * np.roll(playing, 1, axis=-1)
+        reached = (1 - plus - minus) * playing + moved
+        stopped, playing = stopped + (reached * table).sum(axis=(-2, -1)), reached * ~table
+    return stopped
 
 
 class HardRows:

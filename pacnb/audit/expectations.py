@@ -6,25 +6,24 @@ from scipy.stats import bernoulli, binom
 
 from pacnb import bounds
 from pacnb.audit.enumeration import KL_FLAWS, RISKS, SIZES, any_of, chances, coin_tosses, tallies
-from pacnb.audit.finding import DELTAS, Finding, Findings
+from pacnb.audit.finding import Rates
 from pacnb.typing import Real
 
 
-def on_average(bound: str, world: str, truth: Real, claim: Real, flaw: str = "") -> Findings:
-    """The rate is 1 if a mean exceeds its `claim` in some world, and otherwise 0, at every δ."""
-    rate = float(not np.all(truth <= claim + 1e-12))
-    return (Finding(bound, world, delta, rate, flaw=flaw) for delta in DELTAS)
+def _exceeds(truth: Real, claim: Real) -> bool:
+    """The rate is 1 if a mean exceeds its `claim` in some world, and otherwise 0, whatever δ is."""
+    return not np.all(truth <= claim + 1e-12)
 
 
-def mean_gaps(n: int = 100) -> Findings:
+def mean_gaps(delta: float, n: int = 100) -> Rates:
     """The mean gap of the luckiest of many predictors that err independently."""
     fewest = (1 - any_of(coin_tosses(n).cumsum(axis=-1), SIZES)).sum(axis=-1, keepdims=True)
     for flaw, kl_div in KL_FLAWS.items():
         claim = bounds.expected_gap_bound(kl_div, n)
-        yield from on_average("expected_gap_bound", "coins", RISKS - fewest / n, claim, flaw)
+        yield "expected_gap_bound", "coins", flaw, _exceeds(RISKS - fewest / n, claim)
 
 
-def near_ties(n: int = 4000) -> Findings:
+def near_ties(delta: float, n: int = 4000) -> Rates:
     """The mean excess risk of the Gibbs posterior on a classifier and its opposite.
 
     The worse has the excess risk `lead` and an excess loss of ±1, so that B = 1/`lead`. The
@@ -36,14 +35,14 @@ def near_ties(n: int = 4000) -> Findings:
         beta = n / (2 * B)
         truth = lead * (chance * bounds.gibbs_posterior(seen, beta[:, None])[..., 1]).sum(axis=-1)
         slow = bounds.expected_excess_bound(0, np.log(2), 1e99 if flaw else n, beta=beta)
-        yield from on_average("expected_excess_bound", "near ties", truth, slow, flaw)
+        yield "expected_excess_bound", "near ties", flaw, _exceeds(truth, slow)
         for local, kl_div in (False, np.log(2)), (True, np.log1p(np.exp(-beta * lead / 4))):
             name = "expected_fast_bound(localised)" if local else "expected_fast_bound"
             fast = bounds.expected_fast_bound(0, kl_div, n, beta=beta, bernstein=B, localised=local)
-            yield from on_average(name, "near ties", truth, fast, flaw)
+            yield name, "near ties", flaw, _exceeds(truth, fast)
 
 
-def informed_guesses(n: int = 11) -> Findings:
+def informed_guesses(delta: float, n: int = 11) -> Rates:
     """Exact, in expectation. Gibbs posteriors guess the likelier side of a coin from `n` tosses."""
     heads, p, pairs = np.arange(n + 1), RISKS, tallies(n, 3)
     # The chance of guessing tails, for each number of heads and each inverse temperature.
@@ -56,6 +55,6 @@ def informed_guesses(n: int = 11) -> Findings:
     bits = chances(pairs, coin_tosses(2)) @ (entropy(picked @ tails) - picked @ entropy(tails))
     for flaw, share in {"": 1, "a quarter of the information": 0.25}.items():
         single = bounds.single_row_gap_bound(share * row[..., None])
-        yield from on_average("single_row_gap_bound", "guesses", gap, single, flaw)
+        yield "single_row_gap_bound", "guesses", flaw, _exceeds(gap, single)
         paired = bounds.supersample_gap_bound(share * bits, n)
-        yield from on_average("supersample_gap_bound", "guesses", gap, paired, flaw)
+        yield "supersample_gap_bound", "guesses", flaw, _exceeds(gap, paired)

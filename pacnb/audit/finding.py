@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from numpy.random import Generator
-from scipy.stats import binomtest
+from scipy.stats import beta
 
 #: The usual δ, and a large one, at which a small excess of failures is easier to see.
 DELTAS = (0.05, 0.5)
 #: A verdict that rests on random draws is wrong with at most this probability.
 DOUBT = 1e-4
+#: At one δ, an exact part gives for each bound: its name, world, flaw and chance of failure.
+Rates = Iterator[tuple[str, str, str, float]]
 #: One sample gives, for each certificate: its name, its flaw, and whether it is false at each δ.
 Outcomes = Iterator[tuple[str, str, Any]]
 
@@ -61,10 +63,10 @@ class Finding:
         """Limits on the probability of failure, each wrong with probability at most `DOUBT`."""
         if self.draws is None:
             return self.rate, self.rate
-        # SciPy's interval, since this package's own is among the things being audited.
-        test = binomtest(round(self.rate * self.draws), self.draws)
-        low, high = test.proportion_ci(1 - 2 * DOUBT)
-        return float(low), float(high)
+        # From SciPy's quantiles, since this package's own interval is among the things audited.
+        k, n = round(self.rate * self.draws), self.draws
+        low = beta.ppf(DOUBT, k, n - k + 1) if k else 0
+        return float(low), float(beta.isf(DOUBT, k + 1, n - k) if k < n else 1)
 
     @property
     def verdict(self) -> str:
@@ -78,8 +80,15 @@ class Finding:
         return (self.verdict == "fails") == bool(self.flaw)
 
 
-#: What a part of the audit yields.
+#: What a simulated part of the audit yields.
 Findings = Iterator[Finding]
+
+
+def exactly(part: Callable[..., Rates], **options: Any) -> Findings:
+    """The findings of an exact part, at each of `DELTAS`."""
+    for delta in DELTAS:
+        for bound, world, flaw, rate in part(delta, **options):
+            yield Finding(bound, world, delta, float(rate), flaw=flaw)
 
 
 def repeat(trial: Callable[..., Outcomes], draws: int, rng: Generator, world: str) -> Findings:

@@ -1,4 +1,4 @@
-"""The audit of votes, of `pacnb.certify` and of tables, from rows to certificate.
+"""The audit of all that fits a model, from rows to certificate: votes, Gaussians and tables.
 
 Their bounds are audited elsewhere, far more finely. What could go wrong here is the wiring: which
 rows are scored, which prior is used, and whether the predictor is the one that was certified. Such
@@ -10,18 +10,28 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.special import ndtri
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.linear_model import RidgeClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 import pacnb
-from pacnb import bounds, certification, excess, gibbs, votes
+from pacnb import GaussianLinearClassifier, bounds, certification, excess, gibbs, votes
 from pacnb.audit.finding import DELTAS, Outcomes
 from pacnb.typing import Array
 
 #: The δ at which a model is fitted, once, if its certificate can be restated at the other.
 LARGE = DELTAS[1]
 _SEEN = "training rows scored"
+_PUBLISHED = "mcallester", "fast_rate", "pac_bayes_lambda", "repaired", "unexpected_bernstein"
+#: For each bound, the estimator's other settings.
+_SETTINGS: dict[str, Any] = {"pac_bayes_kl": {"posterior": "full"}}
+_SETTINGS["catoni"] = {"posterior": "isotropic", "prior_fraction": 0.5}
+_SETTINGS |= {bound: {"posterior": "published", "refit_every": 20} for bound in _PUBLISHED}
+#: A label is −1 or 1, whatever the row, or a disaster so rare that no run of the audit meets one.
+_LABELS, _CHANCES = np.array([-1, 1, 1e9]), np.array([0.5, 0.5 - 1e-12, 1e-12])
+#: Equally likely values of a standard normal, for a truth that shares no formula with the bound.
+_NORMAL = ndtri((np.arange(200) + 0.5) / 200)
 
 
 class Town:
@@ -141,17 +151,17 @@ def columns(X: Array) -> dict[str, Any]:
     return {f"x{j}": column for j, column in enumerate(X.T)}
 
 
-def _table(town: Town, X: Array, y: Any, rng: np.random.Generator, **options: Any) -> Any:
-    """The model that `certify_table` makes, and where in the town it says yes."""
+def _table(X: Array, y: Any, rng: np.random.Generator, **options: Any) -> Any:
+    """The model that `certify_table` makes, with the labels no and yes."""
     table, seed = columns(X) | {"y": np.array(["no", "yes"])[y]}, int(rng.integers(2**31))
-    model = pacnb.certify_table(table, "y", model="linear", seed=seed, independent=True, **options)
-    return model, model.predict(columns(town.X)) == "yes"
+    return pacnb.certify_table(table, "y", model="linear", seed=seed, independent=True, **options)
 
 
 def tables(rng: np.random.Generator) -> Outcomes:
     """`certify_table` splits, encodes, trains and scores a small, wide table."""
     town = Town(features=20, noise=0.3, size=200)
-    model, yes = _table(town, *town.sample(50, rng), rng, delta=LARGE)
+    model = _table(*town.sample(50, rng), rng, delta=LARGE)
+    yes = model.predict(columns(town.X)) == "yes"
     yield "certify_table", "", restated(model.certificate) < town.risk(yes)
 
 
@@ -159,7 +169,8 @@ def table_promises(rng: np.random.Generator) -> Outcomes:
     """`certify_table` meets a rare class, and subjects with many rows each."""
     name, town = "certify_table(per_class)", Town(features=2, noise=0.3, size=200)
     town.chance_of_1 = ill = town.chance_of_1 / 5
-    model, yes = _table(town, *town.sample(200, rng), rng, delta=LARGE)
+    model = _table(*town.sample(200, rng), rng, delta=LARGE)
+    yes = model.predict(columns(town.X)) == "yes"
     missed = {"no": np.average(yes, weights=1 - ill), "yes": np.average(~yes, weights=ill)}
     false = [restated(found) < missed[label] for label, found in model.per_class.items()]
     yield name, "", np.any(false, axis=0)
@@ -167,7 +178,71 @@ def table_promises(rng: np.random.Generator) -> Outcomes:
 
     name, town = "certify_table(groups)", Town(features=40, noise=0.5, size=200)
     (X, y), who = town.sample(30, rng), np.repeat(np.arange(30), rng.integers(2, 12, 30))
-    fit = partial(_table, town, X[who], y[who], rng)
+    fit = partial(_table, X[who], y[who], rng)
     # The labels are coin tosses, so that every model has the risk ½.
-    yield name, "", [fit(delta=d, groups=who)[0].certificate.value < 0.5 for d in DELTAS]
-    yield name, "groups ignored", restated(fit(delta=LARGE)[0].certificate) < 0.5
+    yield name, "", [fit(delta=d, groups=who).certificate.value < 0.5 for d in DELTAS]
+    yield name, "groups ignored", restated(fit(delta=LARGE).certificate) < 0.5
+
+
+def gaussians(rng: np.random.Generator) -> Outcomes:
+    """Linear classifiers with so many features that they can fit the noise."""
+    town = Town(features=20, noise=0.3, size=500)
+    (X, y), seed = town.sample(50, rng), int(rng.integers(2**31))
+    options: dict[str, Any] = {"delta": LARGE, "random_state": seed, "independent": True}
+    for bound, setting in _SETTINGS.items():
+        model = GaussianLinearClassifier(bound=bound, **setting, **options).fit(X, y)
+        false = restated(model.certificate_) < town.gibbs_risk(model.posterior_)
+        yield f"GaussianLinearClassifier({bound})", "", false
+    rows = gibbs.with_intercept(X), 2.0 * y - 1
+    overfit = gibbs.Gaussian.isotropic(gibbs.fit_logistic(*rows, penalty=1e-4), 0.01)
+    found = gibbs.gaussian_certificate(overfit, overfit, *rows, delta=LARGE)
+    yield "gaussian_certificate", "prior peeks", restated(found) < town.gibbs_risk(overfit)
+
+
+def many_classes(rng: np.random.Generator) -> Outcomes:
+    """Five classes, and enough features to fit the noise in their labels.
+
+    A point's label is the largest of its first five features, or else a random one. A true Gibbs
+    risk is the mean of 200 draws' risks on the whole population, so it needs no quadrature.
+    """
+    classes, n, noise, people = 5, 100, 0.6, np.random.default_rng(0).uniform(-1, 1, (300, 30))
+    everyone, usual = gibbs.with_intercept(people), people[:, :classes].argmax(axis=1)
+
+    def risk(weights: Array) -> float:
+        agree = ((weights @ everyone.T).argmax(axis=-2) == usual).mean()
+        return float(1 - (1 - noise) * agree - noise / classes)
+
+    who, seed = rng.integers(len(people), size=n), int(rng.integers(2**31))
+    y = np.where(rng.random(n) < noise, rng.integers(classes, size=n), usual[who])
+    model = GaussianLinearClassifier("diagonal", delta=LARGE, max_rounds=1, independent=True)
+    weights, rows = model.fit(people[who], y).sample_weights(200, seed), everyone[who]
+    yield "GaussianLinearClassifier(5 classes)", "", restated(model.certificate_) < risk(weights)
+    error = np.mean((rows @ weights[0].T).argmax(axis=1) != y)
+    log_ratio = model.posterior_.log_ratio(weights[0], model.prior_)
+    found = gibbs.single_draw_certificate(error, log_ratio, n, LARGE)
+    yield "Gaussian.log_ratio", "", restated(found) < risk(weights[0])
+    fitted = np.linalg.lstsq(rows, np.eye(classes)[y], rcond=None)[0].T.astype(float)
+    name, overfit = "gaussian_certificate(5 classes)", gibbs.Gaussian.isotropic(fitted, 1e-9)
+    found = gibbs.gaussian_certificate(overfit, overfit, rows, y, delta=LARGE)
+    yield name, "prior peeks", restated(found) < risk(fitted)
+    # Under the prior all classes are level, so a draw loses to any one rival half the time.
+    yield name, "one rival counted", gibbs.classical_bound(1 / 2, 0, n, DELTAS) < 1 - 1 / classes
+
+
+def regressions(rng: np.random.Generator) -> Outcomes:
+    """A row names one of some cells, each with a weight. The model expects far too little noise."""
+    for cells, n in [(2, 400), (100, 60)]:
+        X, y = np.eye(cells)[rng.integers(cells, size=n)], rng.choice(_LABELS, n, p=_CHANCES)
+        prior = gibbs.Gaussian.isotropic(np.zeros(cells))
+        fit = gibbs.bayes_posterior(prior, X, y, noise=0.3)
+        draws = fit.mean + np.outer(_NORMAL, np.sqrt(np.diag(fit.cov)))
+        largest = float(np.abs(y - X @ fit.mean).max())
+        # For each flaw: the prior and the clip that are declared, and the clip of the promise.
+        variants = {"": (prior, 2.0, 2.0), "range read off the sample": (prior, largest, np.inf)}
+        if cells > n:
+            variants["prior peeks"] = fit, 2.0, 2.0
+        for flaw, (paid, clip, promised) in variants.items():
+            risk = np.mean(np.minimum((draws[..., None] - _LABELS) ** 2, promised**2) @ _CHANCES)
+            certify = partial(gibbs.regression_certificate, fit, paid, X, y, clip=clip)
+            false = [certify(delta=delta).value < risk for delta in DELTAS]
+            yield f"regression_certificate({cells} cells)", flaw, false

@@ -2,12 +2,14 @@
 
 import inspect
 from itertools import product
+from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
 from pacnb import bounds, excess, kl_discrete
-from pacnb.audit.enumeration import KL_FLAWS, SIZES, chances, tallies, worst
-from pacnb.audit.finding import DELTAS, Finding, Findings
+from pacnb.audit.enumeration import KL_FLAWS, RISKS, SIZES, chances, coin_tosses, tallies, worst
+from pacnb.audit.finding import DELTAS, Finding, Findings, Rates
 from pacnb.typing import Array, Real
 
 #: For one predictor, fixed in advance. Clopper-Pearson needs the 0-1 loss.
@@ -50,18 +52,18 @@ def is_false(name: str, measured: Real, truth: Real, kl_div: Real, n: int, delta
     return value > risk if name.endswith("_lower") else value < risk
 
 
-def coins() -> Findings:
+def coins(delta: float) -> Rates:
     """Exact. Predictors err independently, all with one risk; the worst of 99 risks counts."""
     laws = tallies(100, 2)[1:-1] / 100
-    return _enumerate("coins", np.array([1.0, 0.0]), laws, [20, 200], BINOMIAL + TEST_SET)
+    return _listed("coins", np.array([1.0, 0.0]), laws, [20, 200], BINOMIAL + TEST_SET, delta)
 
 
-def dice() -> Findings:
+def dice(delta: float) -> Rates:
     """Exact. As `coins`, for the losses 0, ½ and 1, so that the mean does not fix the variance."""
-    return _enumerate("dice", np.array([1.0, 0.5, 0.0]), tallies(5, 3) / 5, [80], TEST_SET)
+    return _listed("dice", np.array([1.0, 0.5, 0.0]), tallies(5, 3) / 5, [80], TEST_SET, delta)
 
 
-def _enumerate(world: str, losses: Array, laws: Array, rows: Real, fixed: list[str]) -> Findings:
+def _listed(world: str, losses: Array, laws: Array, rows: Any, fixed: Any, delta: float) -> Rates:
     """The adversary reports a predictor whose bound is false, if the class holds one."""
     risk = laws @ losses[:, None]
     truth, tables = (risk, (laws * (losses - risk) ** 2).sum(axis=1, keepdims=True)), []
@@ -73,13 +75,47 @@ def _enumerate(world: str, losses: Array, laws: Array, rows: Real, fixed: list[s
     # For each flaw: the size of the class, and the KL that is paid.
     unsearched: dict[str, Real] = {"": (1, 0), "best of many": (1e9, 0)}
     searched = {flaw: (SIZES, kl_div) for flaw, kl_div in KL_FLAWS.items()}
-    for name, delta in product(fixed + OCCAM + UPPER + LOWER + VARIANCE, DELTAS):
+    for name in fixed + OCCAM + UPPER + LOWER + VARIANCE:
         for flaw, (size, kl_div) in (unsearched if name in fixed else searched).items():
             rate = max(
                 worst(chance, is_false(name, measured, truth, kl_div, n, delta), size)
                 for n, measured, chance in tables
             )
-            yield Finding(name, world, delta, rate, flaw=flaw)
+            yield name, world, flaw, rate
+
+
+def private_priors(delta: float, n: int = 400) -> Rates:
+    """Exact. Prior and posterior are one predictor, which has learnt the rows by heart, privately.
+
+    It errs on each input of a continuum independently, at its true risk. On the inputs of the
+    sample, the odds of an error are lower by the factor exp(ε), which is ε-differentially private.
+    """
+    epsilons = np.array([0, 0.03, 0.1, 0.3, 1, 3])[:, None, None]
+    chance, emp_risks = coin_tosses(n, expit(logit(RISKS) - epsilons)), np.arange(n + 1) / n
+    for flaw, paid in {"": epsilons, "ε cut to ⅓": epsilons / 3}.items():
+        false = bounds.pac_bayes_private(emp_risks, 0, n, delta, epsilon=paid) < RISKS
+        yield "pac_bayes_private", "by heart", flaw, worst(chance, false)
+
+
+def rare_extremes(delta: float) -> Rates:
+    """Exact. A loss is 0, but on a small share of the rows it is 100, or in other worlds −100."""
+    n, share = 50, np.tile(np.geomspace(1e-6, 0.5, 16), 2)[:, None]
+    jump, seen = np.repeat([100, -100], 16)[:, None], np.arange(n + 1) / n
+    losses, mean = jump[..., None] * np.tri(n + 1, n, -1), jump * seen
+    # For each flaw: the KL that is paid, and the share from which the tails are worked out.
+    flaws = {flaw: (kl_div, share) for flaw, kl_div in KL_FLAWS.items()}
+    flaws["tails read off the sample"] = (np.log(SIZES), np.clip(seen, 1e-30, 0.5))
+    for flaw, (kl_div, p) in flaws.items():
+        lam = np.sqrt(2 * bounds.budget(kl_div, n, delta) / share) / 100
+        v, c = 1e4 * p * (1 - p), 100 / 3 * (p > 1e-30)  # sub-gamma, by Bennett's lemma
+        cases: Any = [
+            (bounds.pac_bayes_sub_gamma, (mean, kl_div, n), {"variance_factor": v, "scale": c}),
+            (bounds.pac_bayes_chi_square, (mean, np.expm1(kl_div), n), {"variance": v}),
+            (bounds.pac_bayes_robust, (losses, kl_div), {"mean_square": 1e4 * p, "lam": lam}),
+        ]
+        for bound, data, known in cases:
+            rate = worst(coin_tosses(n, share), bound(*data, delta, **known) < jump * share, SIZES)
+            yield bound.__name__, "rare extremes", flaw, rate
 
 
 def tilted(draws: int, rng: np.random.Generator) -> Findings:

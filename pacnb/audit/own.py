@@ -3,17 +3,16 @@
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from pacnb import checks
 from pacnb.audit import references, voting
-from pacnb.audit.finding import Finding, aligned, tabulate
-from pacnb.excess import records as excess
+from pacnb.audit.finding import Finding, aligned, exactly, tabulate
+from pacnb.excess import certificates as excess
 from pacnb.record import OwnFunction
-from pacnb.votes import records as votes
+from pacnb.votes import summary as votes
 
 
 @dataclass(frozen=True, repr=False)
@@ -101,14 +100,13 @@ def audit_bound(
     >>> audit_bound(forgets_the_kl, arrays=True, draws=20).refuted
     True
     """
-    if not callable(function):
-        raise ValueError(f"function must be a bound as a plain function; got {function!r}")
+    checks.instance("function", function, Callable, "be a bound as a plain function")
     draws = checks.one_count("draws", draws)
     rng = np.random.default_rng(checks.one_count("seed", seed, 0))
     if (family or _family(function)) == "vote":
         vote = votes.own_record(OwnFunction(function, votes.ARGUMENTS, arrays))
-        worlds = [voting.teams(own=vote), voting.crowds(vote), voting.plenty(vote, draws, rng)]
-        return Audit(tuple(chain(*worlds, voting.bags(draws, rng, own=vote))))
+        exact = *exactly(voting.teams, own=vote), *exactly(voting.crowds, own=vote)
+        return Audit((*exact, *voting.plenty(vote, draws, rng), *voting.bags(draws, rng, own=vote)))
     if family not in (None, "excess"):
         raise ValueError(f"family must be 'vote' or 'excess'; got {family!r}")
     own = OwnFunction(function, excess.ARGUMENTS, arrays)
@@ -120,13 +118,12 @@ def audit_bound(
 
     whole: references.Named = {own.name: lambda stats, **rest: sum(record.terms(stats, **rest))}
     if record.reference is None:
-        worlds = [references.fixed_reference(24, own=whole), references.extremes(whole)]
+        found = [*exactly(references.fixed_reference, n=24, own=whole)]
     else:  # it bounds the excess alone, and is held against that
-        worlds = [references.signs(own={own.name: on_the_excess}), references.extremes(whole)]
-        if reference_learns:
-            worlds.append(references.stopping(own={own.name: on_the_excess}))
-    worlds.append(references.learners(draws, rng, own=whole, learning=reference_learns))
-    return Audit(tuple(chain(*worlds)))
+        parts = [references.signs, references.stopping] if reference_learns else [references.signs]
+        found = [each for part in parts for each in exactly(part, own={own.name: on_the_excess})]
+    found += exactly(references.extremes, own=whole)
+    return Audit((*found, *references.learners(draws, rng, own=whole, learning=reference_learns)))
 
 
 def _family(function: Callable[..., Any]) -> str:

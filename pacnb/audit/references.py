@@ -9,7 +9,7 @@ import numpy as np
 from pacnb import excess, kl_discrete
 from pacnb.audit import enumeration
 from pacnb.audit.enumeration import KL_FLAWS, RISKS, SIZES, HardRows, chances, tallies, worst
-from pacnb.audit.finding import DELTAS, Finding, Findings
+from pacnb.audit.finding import DELTAS, Finding, Findings, Rates
 from pacnb.bounds import gibbs_posterior
 from pacnb.excess import ExcessStatistics
 from pacnb.typing import Array, Real
@@ -28,7 +28,7 @@ def _on_the_risk(names: Sequence[str]) -> Named:
     return {f"risk_bound({name})": partial(excess.risk_bound, bound=name) for name in names}
 
 
-def signs(n: int = 60, *, own: Named | None = None) -> Findings:
+def signs(delta: float, n: int = 60, *, own: Named | None = None) -> Rates:
     """Exact. Each predictor's excess loss is +1, −1 or 0, with a law that they all share.
 
     Here and below, a user's `own` bound takes the place of ours.
@@ -36,88 +36,61 @@ def signs(n: int = 60, *, own: Named | None = None) -> Findings:
     counts, laws = tallies(n, 3), tallies(10, 3) / 10
     chance, truth = chances(counts, laws), laws[:, :1] - laws[:, 1:2]
     bounds, flaws = (own, [""]) if own else (ON_THE_EXCESS, list(KL_FLAWS))
-    for (name, bound), delta, flaw in product(bounds.items(), DELTAS, flaws):
+    for (name, bound), flaw in product(bounds.items(), flaws):
         false = bound(counts[:, 0] / n, counts[:, 1] / n, KL_FLAWS[flaw], n, delta) < truth
-        yield Finding(name, "signs", delta, worst(chance, false, SIZES), flaw=flaw)
+        yield name, "signs", flaw, worst(chance, false, SIZES)
 
 
-def fixed_reference(n: int = 36, *, own: Named | None = None) -> Findings:
+def fixed_reference(delta: float, n: int = 36, *, own: Named | None = None) -> Rates:
     """Exact. A fixed reference errs on the hard rows, and on no others."""
     bounds, flaws = (own, [""]) if own else (_on_the_risk(excess.BOUNDS), list(KL_FLAWS))
     worlds = HardRows(n, (0, 0.1, 0.4))
     _, worse, better, both = worlds.counts.T / n
     stats = ExcessStatistics(u_plus=worse, u_minus=better, ref_risk=np.fmin(better + both, 1), n=n)
-    for (name, bound), delta, flaw in product(bounds.items(), DELTAS, flaws):
+    for (name, bound), flaw in product(bounds.items(), flaws):
         false = bound(stats, kl_div=KL_FLAWS[flaw], delta=delta) < worlds.risk
-        yield Finding(name, "fixed reference", delta, worlds.worst(false), flaw=flaw)
+        yield name, "fixed reference", flaw, worlds.worst(false)
 
 
-def extremes(own: Named, n: int = 300) -> Findings:
+def extremes(delta: float, n: int = 300, *, own: Named) -> Rates:
     """Exact. All the risk is in one term: the reference never errs, or the predictor copies it."""
     share, chance = np.arange(n + 1) / n, enumeration.coin_tosses(n)
     worlds = {"perfect reference": (share, 0, SIZES), "copied reference": (0, share, SIZES[:1])}
     for world, (u_plus, ref_risk, size) in worlds.items():
         stats = ExcessStatistics(u_plus=u_plus, u_minus=0, ref_risk=ref_risk, n=n)
-        for (name, bound), delta in product(own.items(), DELTAS):
+        for name, bound in own.items():
             false = bound(stats, kl_div=np.log(size), delta=delta) < RISKS
-            yield Finding(name, world, delta, worst(chance, false, size))
+            yield name, world, "", worst(chance, false, size)
 
 
-def first_passage(false_at: Callable[[int], Real], plus: float, minus: float, n: int) -> float:
-    """The chance that a walk of steps +1, −1 and 0 ever stands where `false_at(rows)` is true.
-
-    That is a table over the number of steps up and the number of steps down.
-
-    >>> import numpy as np
-    >>> from pacnb.audit.references import first_passage
-    >>> first_passage(lambda rows: np.arange(3)[:, None] >= 1, plus=0.5, minus=0, n=2)
-    0.75
-    """
-    playing, stopped = np.zeros((n + 1, n + 1)), 0.0
-    playing[0, 0] = 1
-    for rows in range(1, n + 1):
-        before, playing = playing, (1 - plus - minus) * playing
-        playing[1:] += plus * before[:-1]
-        playing[:, 1:] += minus * before[:, :-1]
-        won = playing * false_at(rows)
-        stopped, playing = stopped + won.sum(), playing - won
-    return float(stopped)
-
-
-def stopping(n: int = 60, *, own: Named | None = None) -> Findings:
+def stopping(delta: float, n: int = 60, *, own: Named | None = None) -> Rates:
     """Exact. The reference waits until the bound would be false, and then freezes the excess at 0.
 
     With a horizon, the adversary may instead stop the sample itself, whenever it likes.
     """
     ups, downs = np.indices((n + 1, n + 1))
-    laws = [(0.3, 0.0), (0.6, 0.0), (0.3, 0.1), (0.6, 0.3)]
+    plus, minus = np.transpose([(0.3, 0.0), (0.6, 0.0), (0.3, 0.1), (0.6, 0.3)])[..., None, None]
 
-    def table(bound: Callable[..., Real], rows: int, delta: float) -> Array:
+    def table(bound: Callable[..., Real], rows: int) -> Array:
         values, possible = np.full(ups.shape, np.inf), ups + downs <= rows
         values[possible] = bound(ups[possible] / rows, downs[possible] / rows, 0, rows, delta)
         return values
 
-    def attack(values: Real, played: Array, plus: float, minus: float) -> float:
-        false = values < (plus - minus) * played[:, None, None]
-        return first_passage(lambda t: false[t - 1], plus, minus, n)
+    def attack(values: Real, played: Array) -> float:
+        false = values < (plus - minus)[:, None] * played[:, None, None]  # world × row × steps
+        return enumeration.first_passage(false.swapaxes(0, 1), plus, minus).max()
 
-    rows = np.arange(1, n + 1)
-    for delta in DELTAS:
-        for name, bound in (own or {name: ON_THE_EXCESS[name] for name in MAY_LEARN}).items():
-            values = table(bound, n, delta)
-            rate = max(attack(values, rows / n, *law) for law in laws)
-            yield Finding(name, "stopping", delta, rate)
-        if own:
-            continue
-        anytime = [table(partial(excess.repaired, horizon=n // 2), t + 1, delta) for t in range(n)]
-        rate = max(attack(anytime, np.ones(n), *law) for law in laws)
-        yield Finding("repaired(horizon)", "stopping", delta, rate)
-        against = partial(excess.stopping_adversary, n=1000, delta=delta)
-        yield Finding("reference_repaired", "stopping", delta, against("repaired").probability)
-        rate = against("repaired", anytime=True).probability
-        yield Finding("reference_repaired(horizon)", "stopping", delta, rate)
-        rate = against("published").probability
-        yield Finding("reference_kl", "stopping", delta, rate, flaw="reference learns")
+    for name, bound in (own or {name: ON_THE_EXCESS[name] for name in MAY_LEARN}).items():
+        yield name, "stopping", "", attack(table(bound, n), np.arange(1, n + 1) / n)
+    if own:
+        return
+    anytime = [table(partial(excess.repaired, horizon=n // 2), t + 1) for t in range(n)]
+    yield "repaired(horizon)", "stopping", "", attack(anytime, np.ones(n))
+    against = partial(excess.stopping_adversary, n=1000, delta=delta)
+    yield "reference_repaired", "stopping", "", against("repaired").probability
+    watched = against("repaired", anytime=True)
+    yield "reference_repaired(horizon)", "stopping", "", watched.probability
+    yield "reference_kl", "stopping", "reference learns", against("published").probability
 
 
 def learners(

@@ -11,7 +11,7 @@ from itertools import combinations, product
 import numpy as np
 
 from pacnb.audit.enumeration import RISKS, SIZES, coin_tosses, stack, worst
-from pacnb.audit.finding import DELTAS, Finding, Findings
+from pacnb.audit.finding import DELTAS, Finding, Findings, Rates
 from pacnb.typing import Array, Real
 from pacnb.votes import RECORDS, PairCounts, oracle
 from pacnb.votes.summary import Summariser, Summary, VoteBound, pair_statistics
@@ -47,11 +47,6 @@ def summarise(counts: PairCounts, rho: Array | None = None) -> Summary:
     return Summariser(counts, prior, variances=True, labels=True)(prior if rho is None else rho)
 
 
-def certified(bound: str, summary: Summary, delta: float) -> Real:
-    """The values that `pacnb.vote_bound` would give."""
-    return np.minimum(RECORDS[bound].function(summary, delta).value, 1)
-
-
 def _audited(own: VoteBound | None) -> dict[str, VoteBound]:
     return {own.name: own} if own else {f"vote_bound({name})": RECORDS[name] for name in PROVEN}
 
@@ -74,7 +69,7 @@ def _moments(team: str, hard: Real) -> list[Real]:
     return [hard * on_hard**k + (1 - hard) * on_easy**k for k in (1, 2)]
 
 
-def teams(n: int = 300, *, own: VoteBound | None = None) -> Findings:
+def teams(delta: float, n: int = 300, *, own: VoteBound | None = None) -> Rates:
     """Exact. The class is many teams, each with hard rows of its own, and ρ picks out one team.
 
     Each certificate is held against the vote's risk, and then against the oracle bound that its
@@ -83,16 +78,15 @@ def teams(n: int = 300, *, own: VoteBound | None = None) -> Findings:
     """
     chance, measured = coin_tosses(n), _measured(team_counts, tuple(TEAMS), n)
     gibbs, tandem = np.stack([_moments(team, RISKS) for team in TEAMS], axis=1)
-    for (name, record), delta in product(_audited(own).items(), DELTAS):
+    for name, record in _audited(own).items():
         values, tuned = record.function(replace(measured, kl_div=np.log(_SIZES)), delta)
-        yield Finding(name, "teams", delta, worst(chance, values < RISKS, _SIZES))
+        yield name, "teams", "", worst(chance, values < RISKS, _SIZES)
         if not own:
             known, mu = _ORACLES.get(record.name), tuned.get("mu", 0)
             exceeded = known(gibbs, tandem, mu) if known else oracle.two_moment(gibbs, tandem)
-            rate = worst(chance, values < np.minimum(exceeded, 1), _SIZES)
-            yield Finding(name, "teams, oracle", delta, rate)
-            rate = worst(chance, certified(record.name, measured, delta) < RISKS, _SIZES)
-            yield Finding(name, "teams", delta, rate, flaw="KL dropped")
+            yield name, "teams, oracle", "", worst(chance, values < np.minimum(exceeded, 1), _SIZES)
+            # The first of the classes has one team, and so no KL.
+            yield name, "teams", "KL dropped", worst(chance, values[0] < RISKS, _SIZES)
 
 
 def ballot_counts(labels: Sequence[int], hard: int, n: int) -> PairCounts:
@@ -100,7 +94,7 @@ def ballot_counts(labels: Sequence[int], hard: int, n: int) -> PairCounts:
     return PairCounts.from_predictions(np.outer(labels, np.arange(n) < hard), np.zeros(n, int))
 
 
-def ballots(n: int = 300) -> Findings:
+def ballots(delta: float, n: int = 300) -> Rates:
     """Exact. As `teams`, but the wrong votes scatter, which only ``plurality`` can see.
 
     On a hard row a team casts one of `BALLOTS`, and loses. On the other rows it is all right.
@@ -109,12 +103,12 @@ def ballots(n: int = 300) -> Findings:
     paid = replace(measured, kl_div=np.log(_SIZES))
     apart = replace(paid, same_error=0 * paid.same_error)
     variants = {"": paid, "KL dropped": measured, "wrong votes taken never to agree": apart}
-    for (flaw, summary), delta in product(variants.items(), DELTAS):
-        rate = worst(chance, certified("plurality", summary, delta) < RISKS, _SIZES)
-        yield Finding("vote_bound(plurality)", "ballots", delta, rate, flaw=flaw)
+    for flaw, summary in variants.items():
+        false = RECORDS["plurality"].function(summary, delta).value < RISKS
+        yield "vote_bound(plurality)", "ballots", flaw, worst(chance, false, _SIZES)
 
 
-def crowds(own: VoteBound, m: int = 100, n: int = 100_000) -> Findings:
+def crowds(delta: float, m: int = 100, n: int = 100_000, *, own: VoteBound) -> Rates:
     """Exact, in the limit of many voters. Each has `n` held-out rows, but they share only `m`.
 
     On a hard row each voter errs if a coin says so. With equal weights, the single voters' rows
@@ -123,9 +117,8 @@ def crowds(own: VoteBound, m: int = 100, n: int = 100_000) -> Findings:
     risks, hard = np.array([[0.05], [0.2], [0.4], [0.7]]), np.arange(m + 1) / m
     gibbs = (m * hard + (n - m) * risks) / (2 * n)
     measured = Summary(0.0, n, m, gibbs, **pair_statistics(hard / 4, hard / 2, m, variances=True))
-    for delta in DELTAS:
-        false = own.function(measured, delta).value < risks
-        yield Finding(own.name, "crowds", delta, worst(coin_tosses(m, risks), false))
+    false = own.function(measured, delta).value < risks
+    yield own.name, "crowds", "", worst(coin_tosses(m, risks), false)
 
 
 def plenty(own: VoteBound, draws: int, rng: np.random.Generator) -> Findings:

@@ -10,7 +10,6 @@ that average reaches 1/δ. W is the wealth of a gambler who stakes a share λ on
 """
 
 import numpy as np
-from scipy.special import logsumexp, softmax
 
 from pacnb import checks
 from pacnb.bounds.budgets import for_each_design
@@ -57,14 +56,9 @@ def betting(losses: ArrayLike, delta: ArrayLike = 0.05, *, counts: ArrayLike = 1
     >>> bounds.chernoff(0.51, n=1000)
     0.5485...
     """
-    losses, counts = checks.probability("losses", losses), checks.count("counts", counts, 0)
-    if losses.ndim == 0 or losses.shape[-1] == 0:
-        raise ValueError(f"losses must hold one number for each row; got shape {losses.shape}")
-    if counts.shape[-1:] not in ((), losses.shape[-1:]):
-        raise ValueError(f"counts must hold one number for each loss; got shape {counts.shape}")
-    gains, counts = np.broadcast_arrays(1 - losses, counts)
+    losses, counts = checks.counted(checks.probability("losses", losses), counts)
     n = checks.count("the sum of counts", counts.sum(axis=-1))
-    return for_each_design(lambda n, delta: _least_risk(gains, counts, n, delta), n, delta)
+    return for_each_design(lambda n, delta: _least_risk(1 - losses, counts, n, delta), n, delta)
 
 
 def betting_grid(n: int) -> Array:
@@ -111,8 +105,9 @@ def _least_risk(gains: Array, counts: Array, n: int, delta: float) -> Array:
         for _ in range(100):
             payoffs = gains * np.exp(t)[..., None]
             logs, slopes = np.hstack([_log_wealth(payoffs, counts, block) for block in blocks])
-            slope = (softmax(logs, axis=0) * slopes).sum(axis=0)
-            last, t = t, np.minimum(t - (logsumexp(logs, axis=0) - goal) / slope, _CERTAIN)
+            total = np.logaddexp.reduce(logs, axis=0)
+            slope = (np.exp(logs - total) * slopes).sum(axis=0)
+            last, t = t, np.minimum(t - (total - goal) / slope, _CERTAIN)
             if (np.abs(t - last) <= 1e-9 * t).all():
                 break
     return np.minimum(-np.expm1(-t) * (1 + _OUTWARDS), 1)

@@ -107,8 +107,7 @@ def best_on_grid(
     0.1458...
     """
     grid = checks.finite("grid", grid)
-    if grid.ndim != 1 or grid.size == 0:
-        raise ValueError(f"grid must be a list of at least one value; got shape {grid.shape}")
+    checks.shaped("grid", grid, (None,), "be a list of at least one value")
     share = checks.confidence(delta) / grid.size
     return checks.result(reduce(np.minimum, (bound(parameter, share) for parameter in grid)))
 

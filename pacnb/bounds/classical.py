@@ -510,13 +510,11 @@ def gibbs_posterior(emp_risks: ArrayLike, beta: ArrayLike, prior: ArrayLike | No
     [0.75, 0.25]
     """
     risks = np.atleast_1d(checks.finite("emp_risks", emp_risks))
-    if risks.shape[-1] == 0:
-        raise ValueError("emp_risks must hold at least one value; got none")
+    size = checks.shaped("emp_risks", risks, (..., None), "hold at least one value").shape[-1]
     scores = -checks.in_range("beta", beta, 0, np.inf, "[)")[..., None] * risks
     if prior is not None:
         prior = checks.distribution("prior", prior)
-        if prior.shape[-1] != risks.shape[-1]:
-            raise ValueError(f"prior must have {risks.shape[-1]} weights; got {prior.shape[-1]}")
+        checks.shaped("prior", prior, (..., size), f"have {size} weights")
         with np.errstate(divide="ignore"):
             scores = scores + np.log(prior)
     return softmax(scores, axis=-1)

@@ -51,8 +51,7 @@ def gaussian_row_errors(
     checks.one_of(sigma=sigma, cov=cov)
     X = checks.rows(X)
     y, mean = checks.signs(y, len(X)), checks.finite("mean", mean)
-    if mean.shape[-1:] != X.shape[1:]:
-        raise ValueError(f"mean must hold {X.shape[1]} weights; got shape {mean.shape}")
+    checks.shaped("mean", mean, (..., X.shape[1]), f"hold {X.shape[1]} weights")
     # Only the direction of a row matters. Scale it, so that its square cannot overflow.
     size = np.abs(X).max(axis=1, keepdims=True)
     X = X / np.where(size > 0, size, 1)

@@ -53,8 +53,7 @@ def single_row_gap_bound(informations: ArrayLike) -> Real:
     0.125
     """
     informations = np.atleast_1d(checks.divergence("informations", informations))
-    if informations.shape[-1] == 0:
-        raise ValueError("informations must hold at least one value; got none")
+    checks.shaped("informations", informations, (..., None), "hold at least one value")
     return checks.result(np.mean(expected_gap_bound(informations, 1), axis=-1))
 
 

@@ -69,12 +69,8 @@ def anytime(
     0.1169...
     """
     low, high = checks.interval("loss_range", loss_range)
-    losses, counts = checks.in_range("losses", losses, low, high), checks.count("counts", counts, 0)
-    if losses.ndim == 0 or losses.shape[-1] == 0:
-        raise ValueError(f"losses must hold one number for each row; got shape {losses.shape}")
-    if counts.shape[-1:] not in ((), losses.shape[-1:]):
-        raise ValueError(f"counts must hold one number for each loss; got shape {counts.shape}")
-    losses, counts = np.broadcast_arrays(losses[..., None], counts[..., None])
+    losses, counts = checks.counted(checks.in_range("losses", losses, low, high), counts)
+    losses, counts = losses[..., None], counts[..., None]
     gains = counts * np.log1p(-BETS * ((losses - low) / (high - low)))
     # The last axis is now for the bets. The goal is for the sum of their wealths.
     goal = np.log(len(BETS)) - np.log(checks.confidence(delta))[..., None, None] + 1e-12

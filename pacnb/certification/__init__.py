@@ -41,14 +41,11 @@ from pacnb.certification.losses import certify_best, certify_losses
 from pacnb.certification.models import (
     CertifiedPredictor,
     certified_predictor,
+    certified_vote,
     certify,
     certify_predictions,
 )
-from pacnb.certification.one_classifier import (
-    certified_vote,
-    certify_by_agreement,
-    certify_by_margins,
-)
+from pacnb.certification.one_classifier import certify_by_agreement, certify_by_margins
 from pacnb.certification.planning import rows_needed
 from pacnb.certification.scoring import ClippedError, ErrorOn
 

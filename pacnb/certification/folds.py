@@ -10,9 +10,8 @@ which is Theorem 24.1. For a convex loss, the average of the models has a risk o
 of the limits (Theorem 24.2). For any other loss, the model with the least limit has that limit.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone, is_classifier, is_regressor
@@ -20,19 +19,16 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.parallel import Parallel, delayed
 
 from pacnb import checks, guards, keys
-from pacnb.certificate import Certificate
+from pacnb.certificate import Certificate, amend
 from pacnb.certification import leaks
 from pacnb.certification.batches import row_by_row
+from pacnb.certification.given_folds import stratified_limit
 from pacnb.certification.holdout import classes_of, predictions
 from pacnb.certification.losses import delta_each, paid
-from pacnb.certification.scoring import ClippedError, ErrorOn, Loss, Scores, score
+from pacnb.certification.scoring import ClippedError, ErrorOn, Loss, score
 from pacnb.rows import Rows, take
 from pacnb.streams import stream
 from pacnb.typing import Array, ArrayLike, Indices, NDArray
-
-#: ``limit(scores, at, delta, k, copies)`` bounds the risk of model k from some rows of its fold.
-#: `copies` says whether equal rows are being read as copies.
-Limit: TypeAlias = Callable[[Scores, Indices, float, int, bool], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,12 +175,12 @@ def cross_certify(
             recipe.set_params(**{name: int(random.integers(2**31))})
     trains = (np.flatnonzero(fold != k) for k in range(folds))
     members = Parallel(n_jobs)(delayed(_fitted)(recipe, rows.X, rows.y, at) for at in trains)
-    vote = certified(tuple(members), fold, rows, each, (loss, loss_range), held_out_limit)
+    vote = certified(tuple(members), fold, rows, each, (loss, loss_range), stratified=False)
     return replace(vote, certificate=paid(vote.certificate, delta, candidates))
 
 
-def admit(estimator: Any, X: Any, y: Any, groups: Any, loss: Loss, independent: bool) -> Rows:
-    """The rows, once it is clear that a copy of the estimator starts from nothing."""
+def unfitted(estimator: Any) -> Any:
+    """A copy of the estimator, once it is clear that it starts from nothing."""
     fresh = clone(estimator)
     # A method brings its object along, and a PyTorch module its weights.
     for part in (getattr(each, "__self__", each) for each in (fresh, *fresh.get_params().values())):
@@ -193,11 +189,16 @@ def admit(estimator: Any, X: Any, y: Any, groups: Any, loss: Loss, independent: 
         weights = not isinstance(part, type) and any(getattr(part, "named_parameters", tuple)())
         if isinstance(part, FrozenEstimator) or (learnt and hasattr(part, "fit")) or weights:
             raise ValueError(
-                f"a {type(part).__name__} stays fitted when it is cloned, so it may have seen every"
-                " fold. Pass it unfitted, and a network as a class or a function that builds it; "
-                "or, if it learnt from other data, apply it to X first."
+                f"the estimator must be fitted afresh, but a {type(part).__name__} stays fitted "
+                "when it is cloned, and may have seen the scored rows. Pass it unfitted, and a "
+                "network as a class or a function; if it learnt elsewhere, apply it to X first."
             )
-    tagged = hasattr(fresh, "__sklearn_tags__")
+    return fresh
+
+
+def admit(estimator: Any, X: Any, y: Any, groups: Any, loss: Loss, independent: bool) -> Rows:
+    """The rows, once the estimator and the loss have been checked."""
+    tagged = hasattr(fresh := unfitted(estimator), "__sklearn_tags__")
     if tagged and is_regressor(fresh) and not callable(loss):
         raise ValueError(
             "a regressor needs a bounded loss, such as loss=pacnb.ClippedError(low, high), with "
@@ -208,7 +209,7 @@ def admit(estimator: Any, X: Any, y: Any, groups: Any, loss: Loss, independent: 
 
 
 def certified(
-    members: tuple[Any, ...], fold: Indices, rows: Rows, delta: float, loss: Any, limit: Limit
+    members: tuple[Any, ...], fold: Indices, rows: Rows, delta: float, loss: Any, stratified: bool
 ) -> FoldVote:
     """Certify models that were each fitted without one `fold`. `loss` comes with its range."""
     folds, known = len(members), classes_of(members)
@@ -221,7 +222,13 @@ def certified(
     def on(at: Any, copies: bool = False) -> Certificate:
         limits = np.full(folds, whole.loss_range[1])  # for a fold that has no row to score
         for k in np.unique(home[at]):
-            limits[k] = limit(scores, at[home[at] == k], delta / folds, k, copies)
+            mine = at[home[at] == k]
+            limits[k] = scores.on(mine, delta / folds).value
+            # Random folds can look stratified by chance, so the plain limit must hold too. It is
+            # enough for one class, whose rows are i.i.d. given the labels.
+            if stratified and len(scored) == len(rows):
+                dealt = stratified_limit(scores, mine, delta / folds, fold == k, copies)
+                limits[k] = max(limits[k], dealt)
         return _combined(whole, limits, loss[0])
 
     # A row is new to its model only if all its copies are in its own fold.
@@ -240,15 +247,10 @@ def certified(
 
     for last, what, level in () if rows.independent else guards.second_splits(rows):
         second = last & np.isin(np.arange(len(rows)), scored)
-        guards.check_split(rows, found, errors, second, what, "groups", level)
-    if limit is not held_out_limit:
+        guards.check_split(rows, found, errors, (second, what, level), "groups")
+    if stratified:
         found = replace(found, notes=(*found.notes, "It pays for folds that look stratified."))
     return FoldVote(found, members, fold, leaks.fingerprints(rows))
-
-
-def held_out_limit(scores: Scores, at: Indices, delta: float, *_: Any) -> float:
-    """The `Limit` for folds that were drawn without looking at the rows."""
-    return scores.on(at, delta).value
 
 
 def _combined(whole: Certificate, limits: Array, loss: Loss) -> Certificate:
@@ -256,16 +258,15 @@ def _combined(whole: Certificate, limits: Array, loss: Loss) -> Certificate:
     folds, chosen = len(limits), dict[str, Any]()
     if loss is None or isinstance(loss, ErrorOn):
         value, note = min(sum(limits) / np.ceil(folds / 2), 1), "vote"
-        whole = replace(whole, risk_of="vote", rho=np.full(folds, 1 / folds))
+        whole = amend(whole, risk_of="vote", rho=np.full(folds, 1 / folds))
     elif isinstance(loss, ClippedError):
         value, note = min(np.mean(limits), max(limits)), "average"  # a mean can round beyond them
         chosen = {"clip": (loss.low, loss.high)}
     else:
         value, note, chosen = min(limits), "best", {"best": np.argmin(limits)}
     note = f"It is for the {note} of the {folds} models, and not for a refit on all rows."
-    whole = replace(whole, value=value, bound="cross_validation", notes=(note,))
-    inputs = {**whole.inputs, "limits": limits}
-    return replace(whole, inputs=inputs, parameters={"folds": folds, **chosen})
+    found = amend(whole, note, value=value, bound="cross_validation", inputs={"limits": limits})
+    return amend(found, parameters={"folds": folds, **chosen})
 
 
 def _fitted(estimator: Any, X: Any, y: NDArray[Any], at: Indices) -> Any:

@@ -17,7 +17,6 @@ ends move to −K − (K − 1)D and K + D. Then :math:`m_c` can have 3 + 2D val
 import warnings
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -26,7 +25,6 @@ from sklearn.metrics import check_scoring, get_scorer_names
 from sklearn.metrics.cluster import contingency_matrix
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold
 
-from pacnb.certification.folds import Limit, held_out_limit
 from pacnb.certification.scoring import Scores
 from pacnb.divergences import kl_inv_upper
 from pacnb.guards import neighbours_are_alike
@@ -54,8 +52,8 @@ def unpack(result: dict[str, Any], X: Any) -> tuple[tuple[Any, ...], Indices]:
     return tuple(result["estimator"]), _fold_of(tests)
 
 
-def verified_limit(result: dict[str, Any], fold: Indices, rows: Rows) -> Limit:
-    """The limit that holds for folds of this kind."""
+def look_stratified(result: dict[str, Any], fold: Indices, rows: Rows) -> bool:
+    """Whether the folds look stratified. Those that are neither that nor random are refused."""
     scorers = [None, *(name for name in get_scorer_names() if "mutual" not in name)]  # too slow
     if not any(_reproduces(result, rows, scorer) for scorer in scorers):
         _refuse(
@@ -65,7 +63,7 @@ def verified_limit(result: dict[str, Any], fold: Indices, rows: Rows) -> Limit:
         )
     if rows.groups is not None:
         _check_groups(fold, rows.groups, rows.classes)
-        return held_out_limit
+        return False
     if np.ptp(np.bincount(fold)) > 1:
         _refuse("its folds differ in size, so they are not random. If they are groups, pass groups")
     stratified = rows.classes.any() and _spread(fold, rows.classes) <= 1
@@ -77,7 +75,7 @@ def verified_limit(result: dict[str, Any], fold: Indices, rows: Rows) -> Limit:
             "neighbouring rows are alike, and share their folds, which are therefore not random. "
             "If the rows were merely sorted, use cv=KFold(3, shuffle=True); or else pass groups"
         )
-    return partial(_stratified_limit, fold, rows) if stratified else held_out_limit
+    return bool(stratified)
 
 
 def stratification_cost(classes: Indices, test: Mask, repeats: int = 0) -> float:
@@ -90,20 +88,17 @@ def stratification_cost(classes: Indices, test: Mask, repeats: int = 0) -> float
     return max(ways + gammaln(len(test) + 1) - gammaln(t.sum() + 1) + each.sum(), 0.0)
 
 
-def _stratified_limit(
-    fold: Indices, rows: Rows, scores: Scores, at: Indices, delta: float, k: int, copies: bool
+def stratified_limit(
+    scores: Scores, at: Indices, delta: float, in_fold: Mask, copies: bool
 ) -> float:
-    plain, (low, high) = held_out_limit(scores, at, delta), scores.loss_range
-    if len(scores.rows) < len(rows):  # one class, whose rows are i.i.d. given the labels
-        return plain
+    """One model's limit, from the rows `at` of its fold. Equal rows may be read as `copies`."""
+    rows, (low, high) = scores.rows, scores.loss_range
     case = rows.keys if copies else np.arange(len(rows))
-    first, test = np.unique(case, True)[1], np.bincount(case, fold != k) == 0
+    first, test = np.unique(case, True)[1], np.bincount(case, ~in_fold) == 0
     cost = stratification_cost(rows.classes[first], test, len(rows) - len(first))
-    known = np.isin(rows.classes[at], rows.classes[fold != k])
+    known = np.isin(rows.classes[at], rows.classes[~in_fold])
     mean = np.where(known, (scores.losses[at] - low) / (high - low), 1).clip(0, 1).mean()
-    limit = low + (high - low) * kl_inv_upper(mean, (cost - np.log(delta)) / len(at))
-    # Random folds can look stratified by chance, so the plain limit must hold too.
-    return float(np.clip(limit, plain, high))
+    return min(low + (high - low) * kl_inv_upper(mean, (cost - np.log(delta)) / len(at)), high)
 
 
 def _reproduces(result: dict[str, Any], rows: Rows, name: str | None) -> bool:

@@ -7,7 +7,7 @@ from sklearn.base import BaseEstimator, is_regressor
 
 from pacnb.certification import leaks
 from pacnb.certification.batches import row_by_row
-from pacnb.rows import OTHERWISE, Rows, count_rows, labels, outcomes
+from pacnb.rows import OTHERWISE, Rows, count_rows, outcomes
 from pacnb.typing import NDArray
 
 
@@ -35,7 +35,7 @@ def predictions(voters: tuple[Any, ...], X: Any, labelled: bool) -> NDArray[Any]
     except TypeError as error:
         error.add_note(f"The model does not take X as it is. {OTHERWISE}")
         raise
-    each = [(labels if labelled else outcomes)("the output of predict", out) for out in outputs]
+    each = [outcomes("the output of predict", out, labelled) for out in outputs]
     if lengths := {len(answers) for answers in each} - {count_rows(X)}:
         raise ValueError(f"predict gave {min(lengths)} labels for {count_rows(X)} rows")
     return stack(each)

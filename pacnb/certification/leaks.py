@@ -158,10 +158,8 @@ def _overlaps(here: NDArray[Any], there: NDArray[Any]) -> bool:
 
 def _keys(cells: Any, train: Any, any_order: bool = False) -> tuple[Any, Any]:
     """The keys of both sets of rows, in the least precision that either may have had."""
-    if train.shape[1] != cells.shape[1]:
-        raise ValueError(
-            f"X_train must have the {cells.shape[1]:,} columns of X; got {train.shape[1]:,}"
-        )
+    width = cells.shape[1]
+    checks.shaped("X_train", train, (None, width), f"have the {width:,} columns of X")
     blank = [p for p in (cells, train) if not sparse.issparse(p) and (p != p).all(axis=0).any()]
     if (cells.dtype == object) != (train.dtype == object) and not blank:  # which may be of texts
         raise ValueError("X_train must be in the form of X; only one of them is all numbers")

@@ -7,7 +7,7 @@ import numpy as np
 
 from pacnb import checks
 from pacnb.bounds import anytime, betting, clopper_pearson
-from pacnb.certificate import ZERO_ONE, Certificate
+from pacnb.certificate import ZERO_ONE, Certificate, amend
 from pacnb.keys import NUMBERS
 from pacnb.rows import check_indexes, group_codes
 from pacnb.typing import Array, ArrayLike
@@ -142,12 +142,10 @@ def certify_best(
     (1, 0.1097...)
     """
     table = np.asarray(checks.unmasked("losses", losses))
-    if table.ndim != 2 or table.size == 0:
-        raise ValueError(f"losses must have the shape rows × candidates; got {table.shape}")
-    if table.shape[1] > len(table) and "candidates" not in options:
+    n, size = checks.shaped("losses", table, (None, None), "have the shape rows × candidates").shape
+    if size > n and "candidates" not in options:
         raise ValueError("losses has more candidates than rows: transpose it, or pass candidates")
     check_indexes(losses=losses, groups=groups)
-    size: int = table.shape[1]
     options["candidates"] = checks.one_count("candidates", options.get("candidates", size), size)
     every = [certify_losses(column, loss_range, groups, delta, **options) for column in table.T]
     best = int(np.argmin([found.inputs["emp_risk"] for found in every]))
@@ -170,16 +168,15 @@ def paid(found: Certificate, delta: float, candidates: int) -> Certificate:
         f"It pays for a choice among {size:,} candidates on these rows, all of which must have "
         "been fixed before the rows were seen."
     )
-    parameters = {**found.parameters, "candidates": size, "delta_each": found.delta}
-    return replace(found, delta=delta, parameters=parameters, notes=(note, *found.notes))
+    parameters = {"candidates": size, "delta_each": found.delta}
+    return amend(found, note, delta=delta, parameters=parameters)
 
 
 def checked_losses(losses: ArrayLike, low: float, high: float) -> Array:
     """Check one loss for each row, within the declared range."""
     values = checks.finite("losses", losses)
     values = values[:, 0] if values.shape[1:] == (1,) else values
-    if values.ndim != 1 or values.size == 0:
-        raise ValueError(f"losses must hold one number for each row; got shape {values.shape}")
+    checks.shaped("losses", values, (None,), "hold one number for each row")
     if (kind := np.asarray(losses).dtype) in (np.float32, np.float16):
         with np.errstate(over="ignore"):  # a loss that was capped in that precision is at the end
             for end in (low, high):

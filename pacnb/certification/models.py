@@ -1,10 +1,9 @@
 """Certify fitted models, from out-of-bag rows, a hold-out set or a cross-validation."""
 
-from __future__ import annotations
-
 import copy
+from collections import namedtuple
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -18,7 +17,7 @@ from pacnb.certification.losses import delta_each, paid
 from pacnb.certification.scoring import Loss, check_labels, score
 from pacnb.certification.voting import tuned_vote, with_copies
 from pacnb.guards import check_order
-from pacnb.rows import Rows, check_indexes, labels, outcomes, take
+from pacnb.rows import Rows, check_indexes, outcomes, take
 from pacnb.typing import ArrayLike, Indices, NDArray
 from pacnb.votes import PairCounts, optimize_vote, vote_bound, weighted_vote
 
@@ -27,6 +26,59 @@ _HARD_VOTE = (
     "you; the model's own predict averages probabilities and can differ."
 )
 _ONLY_ERRORS = "bound only the error rate of independent rows, so they cannot honour {}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CertifiedPredictor:
+    """A predictor together with its certificate; `certified_predictor` makes one.
+
+    Attributes
+    ----------
+    certificate : Certificate
+        A bound on the risk of `predict`.
+
+    Notes
+    -----
+    It knows the rows that tuned it, and refuses them as a hold-out set. See Chapter 17 of the book.
+
+    Examples
+    --------
+    >>> from pacnb.certification import certified_predictor
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> model = LogisticRegression().fit([[-1], [1]], ["low", "high"])
+    >>> tested = certified_predictor(model, [[-2], [3]], ["low", "high"], holdout=True)
+    >>> tested.certificate.inputs["errors"], tested.predict([[5]]).tolist()
+    (0, ['high'])
+    """
+
+    certificate: Certificate
+    _voters: tuple[Any, ...]
+    _ensemble: Any = None
+    #: Hashes of the rows that it learnt from here.
+    _learnt_from: Any = None
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """Predict as the certified predictor does.
+
+        Parameters
+        ----------
+        X : array, sparse matrix or data frame
+            New rows.
+
+        Returns
+        -------
+        array
+            For each row, the label with the most weight behind it, or a single model's own answer.
+        """
+        if self.certificate.rho is None:
+            return holdout.predictions(self._voters, X, labelled=False)[0]
+        if self._ensemble is not None:
+            X = out_of_bag.as_matrix(self._ensemble, X)
+        votes = weighted_vote(holdout.predictions(self._voters, X, True), self.certificate.rho)
+        return votes if self._ensemble is None else self._ensemble.classes_[votes]
+
+    def __repr__(self) -> str:
+        return f"CertifiedPredictor: {self.certificate!r}"
 
 
 def certify(
@@ -98,9 +150,7 @@ def certify(
     >>> certify(forest, X[1500:], y[1500:], holdout=True, loss=costs).quantity
     'the expected cost'
     """
-    asked = _Request(delta, bound, optimize, loss, loss_range, groups, groups_train, independent)
-    asked = asked._replace(holdout=holdout, X_train=X_train, candidates=candidates)
-    return _certify(model, X, y, asked).certificate
+    return _certify(model, X, y, _Request.among(locals())).certificate
 
 
 def certified_predictor(
@@ -139,57 +189,57 @@ def certified_predictor(
     return _certify(copy.deepcopy(model), X, y, _Request(delta, **options))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class CertifiedPredictor:
-    """A predictor together with its certificate; `certified_predictor` makes one.
+def certified_vote(
+    models: Any,
+    X: Any,
+    y: ArrayLike,
+    delta: float = 0.05,
+    *,
+    X_train: Any = None,
+    tries: int = 20,
+    random_state: Any = None,
+    independent: bool = False,
+) -> CertifiedPredictor:
+    """Tune a vote of fitted models on a hold-out set, and certify it on the same rows.
 
-    Attributes
+    The bound is `pacnb.gibbs.dirichlet_certificate`.
+
+    Parameters
     ----------
-    certificate : Certificate
-        A bound on the risk of `predict`.
+    models : list
+        Fitted classifiers, none of which has seen these rows.
+    X, y, delta, X_train
+    tries : int
+        The number of draws of the weights, of which the best is kept. It costs ln(`tries`) nats.
+    random_state, independent
+
+    Returns
+    -------
+    CertifiedPredictor
+        The vote, with copies of the models. Its weights are ``certificate.rho``.
 
     Notes
     -----
-    It knows the rows that tuned it, and refuses them as a hold-out set. See Chapter 17 of the book.
+    The assumptions are those of `certify` on a hold-out set. See Chapter 22 of the book.
 
     Examples
     --------
-    >>> from pacnb.certification import certified_predictor
-    >>> from sklearn.linear_model import LogisticRegression
-    >>> model = LogisticRegression().fit([[-1], [1]], ["low", "high"])
-    >>> tested = certified_predictor(model, [[-2], [3]], ["low", "high"], holdout=True)
-    >>> tested.certificate.inputs["errors"], tested.predict([[5]]).tolist()
-    (0, ['high'])
+    >>> from pacnb import certified_vote
+    >>> from sklearn.datasets import make_moons
+    >>> from sklearn.tree import DecisionTreeClassifier
+    >>> X, y = make_moons(3000, noise=0.2, random_state=0)
+    >>> trees = [DecisionTreeClassifier(max_depth=d).fit(X[:1000], y[:1000]) for d in (1, 2, 6)]
+    >>> vote = certified_vote(trees, X[1000:], y[1000:], random_state=0)
+    >>> vote.certificate.value < 0.1, vote.predict([[0.0, 1.0], [1.0, -0.5]]).tolist()
+    (True, [0, 1])
     """
-
-    certificate: Certificate
-    _voters: tuple[Any, ...]
-    _ensemble: Any = None
-    #: Hashes of the rows that it learnt from here.
-    _learnt_from: Any = None
-
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Predict as the certified predictor does.
-
-        Parameters
-        ----------
-        X : array, sparse matrix or data frame
-            New rows.
-
-        Returns
-        -------
-        array
-            For each row, the label with the most weight behind it, or a single model's own answer.
-        """
-        if self.certificate.rho is None:
-            return holdout.predictions(self._voters, X, labelled=False)[0]
-        if self._ensemble is not None:
-            X = out_of_bag.as_matrix(self._ensemble, X)
-        votes = weighted_vote(holdout.predictions(self._voters, X, True), self.certificate.rho)
-        return votes if self._ensemble is None else self._ensemble.classes_[votes]
-
-    def __repr__(self) -> str:
-        return f"CertifiedPredictor: {self.certificate!r}"
+    must = "be a list of fitted classifiers (one model is certified by pacnb.certify)"
+    checks.instance("models", models, list | tuple, must)
+    voters, rows = tuple(copy.deepcopy(models)), Rows.of(X, y, independent=independent)
+    rows, predicted = holdout.held_out_predictions(voters, rows, X_train)
+    check_labels(rows.y, predicted, classes_of(voters))
+    found = tuned_vote(rows, predicted, delta, tries=tries, random_state=random_state)
+    return CertifiedPredictor(found, voters, None, leaks.fingerprints(rows))
 
 
 def certify_predictions(
@@ -232,35 +282,29 @@ def certify_predictions(
     >>> certify_predictions(["cat"] * 100, ["cat"] * 97 + ["dog"] * 3)
     With confidence 95%, the risk of the predictor is at most 0.07572 (clopper_pearson bound). ...
     """
-    each = delta_each(delta, candidates)
-    asked = _Request(each, bound, optimize, loss, loss_range, groups, groups_train, True)
+    asked = _Request.among(locals())._replace(delta=delta_each(delta, candidates), independent=True)
     check_indexes(predictions=predictions, y=y, groups=groups)
-    check = outcomes if callable(loss) else labels
-    truth, shape = check("y", y), np.shape(checks.unmasked("predictions", predictions))
-    n = len(truth)
-    single = shape in (truth.shape, (n, 1)) or (callable(loss) and shape[:1] == (n,))
+    labelled, shape = not callable(loss), np.shape(checks.unmasked("predictions", predictions))
+    n = len(truth := outcomes("y", y, labelled))
+    single = shape in (truth.shape, (n, 1)) or (not labelled and shape[:1] == (n,))
     if not single and (len(shape) != 2 or shape[0] == 0 or shape[1] != n):
         raise ValueError(f"predictions must have shape ({n},) or (voters, {n}); got shape {shape}")
     voters = [predictions] if single else list(np.asarray(predictions))
-    matrix = stack([check("predictions", answers) for answers in voters])
-    found = _from_holdout(matrix, asked.rows(truth, truth, not callable(loss)), asked, single, None)
+    matrix = stack([outcomes("predictions", answers, labelled) for answers in voters])
+    found = _from_holdout(matrix, asked.rows(truth, truth, labelled), asked, single, None)
     return paid(found, delta, candidates)
 
 
-class _Request(NamedTuple):
-    """What is to be certified, and how: the options of `certify`, with its defaults."""
+_DEFAULTS: Any = certify.__kwdefaults__
 
-    delta: float
-    bound: str | None = None
-    optimize: bool = False
-    loss: Loss = None
-    loss_range: tuple[float, float] | None = None
-    groups: ArrayLike | None = None
-    groups_train: ArrayLike | None = None
-    independent: bool = False
-    holdout: bool = False
-    X_train: Any = None
-    candidates: int = 1
+
+class _Request(namedtuple("_Request", ["delta", *_DEFAULTS], defaults=_DEFAULTS.values())):
+    """What is to be certified, and how: δ and the options of `certify`, with its defaults."""
+
+    @classmethod
+    def among(cls, arguments: dict[str, Any]) -> Self:
+        """The request that some of a function's `arguments` make."""
+        return cls(**{name: value for name, value in arguments.items() if name in cls._fields})
 
     def rows(self, X: Any, y: Any, labelled: bool) -> Rows:
         rows = Rows.of(X, y, self.groups, independent=self.independent, labelled=labelled)
@@ -270,14 +314,13 @@ class _Request(NamedTuple):
     def refuse(self, names: str, why: str) -> None:
         """Refuse any of these options that was given, with its name in place of the {} in `why`."""
         for name in names.split():
-            if getattr(self, name) is not self._field_defaults[name]:
+            if getattr(self, name) is not _DEFAULTS[name]:
                 raise ValueError(why.format(name))
 
 
 def _certify(model: Any, X: Any, y: Any, asked: _Request) -> CertifiedPredictor | FoldVote:
-    if not isinstance(asked.holdout, bool | np.bool_):
-        got = type(asked.holdout).__name__
-        raise ValueError(f"holdout must be True or False (the rows go in X and y); got a {got}")
+    must = "be True or False (the rows go in X and y)"
+    checks.instance("holdout", asked.holdout, bool | np.bool_, must)
     route: Any = _from_model if asked.holdout else _from_bags
     route = _from_folds if type(model) is dict else route
     made = route(model, X, y, asked._replace(delta=delta_each(asked.delta, asked.candidates)))
@@ -288,8 +331,8 @@ def _from_folds(result: dict[str, Any], X: Any, y: Any, asked: _Request) -> Fold
     asked.refuse("bound optimize X_train groups_train", "{} is not for a cross-validation")
     members, fold = given_folds.unpack(result, X)
     rows = folds.admit(members[0], X, y, asked.groups, asked.loss, asked.independent)
-    limit = given_folds.verified_limit(result, fold, rows)
-    return folds.certified(members, fold, rows, asked.delta, (asked.loss, asked.loss_range), limit)
+    loss, dealt = (asked.loss, asked.loss_range), given_folds.look_stratified(result, fold, rows)
+    return folds.certified(members, fold, rows, asked.delta, loss, stratified=dealt)
 
 
 def _from_model(model: Any, X: Any, y: Any, asked: _Request) -> CertifiedPredictor:
@@ -331,10 +374,10 @@ def _from_votes(rows: Rows, votes: Any, y: Any, held_out: Any, asked: _Request) 
 
 def _from_holdout(votes: Any, rows: Rows, asked: _Request, single: bool, known: Any) -> Certificate:
     """`votes` is voters × rows, and `known` the labels that the voters say they know, or None."""
-    delta, bound, optimize, loss, loss_range = asked[:5]
+    delta, bound, optimize, loss = asked.delta, asked.bound, asked.optimize, asked.loss
     if not optimize and bound in (None, "clopper_pearson"):
         answers = votes[0] if single else weighted_vote(votes)
-        found = score(rows, answers, known, loss, loss_range).certify(delta)
+        found = score(rows, answers, known, loss, asked.loss_range).certify(delta)
         if bound not in (None, found.bound):
             raise ValueError(f"{bound} is for the 0-1 loss of independent rows. Leave out bound.")
         if loss is None:

@@ -1,6 +1,5 @@
-"""Certificates for one classifier that has learnt from the scored rows: a vote, a line, a refit."""
+"""Certificates for one classifier that has learnt from the scored rows: a line, or a refit."""
 
-import copy
 from typing import Any
 
 import numpy as np
@@ -9,70 +8,11 @@ from sklearn.base import clone
 from sklearn.utils import check_array
 
 from pacnb.certificate import Certificate
-from pacnb.certification import holdout, leaks
-from pacnb.certification.models import CertifiedPredictor
-from pacnb.certification.scoring import check_labels
-from pacnb.certification.voting import tuned_vote
+from pacnb.certification import holdout
 from pacnb.gibbs import agreement_certificate, margin_certificate
 from pacnb.guards import check_order, under_both_readings
-from pacnb.rows import Rows, count_rows
+from pacnb.rows import Rows, count_rows, places
 from pacnb.typing import ArrayLike, Indices, NDArray
-
-
-def certified_vote(
-    models: Any,
-    X: Any,
-    y: ArrayLike,
-    delta: float = 0.05,
-    *,
-    X_train: Any = None,
-    tries: int = 20,
-    random_state: Any = None,
-    independent: bool = False,
-) -> CertifiedPredictor:
-    """Tune a vote of fitted models on a hold-out set, and certify it on the same rows.
-
-    The bound is `pacnb.gibbs.dirichlet_certificate`.
-
-    Parameters
-    ----------
-    models : list
-        Fitted classifiers, none of which has seen these rows.
-    X, y, delta, X_train
-    tries : int
-        The number of draws of the weights, of which the best is kept. It costs ln(`tries`) nats.
-    random_state, independent
-
-    Returns
-    -------
-    CertifiedPredictor
-        The vote, with copies of the models. Its weights are ``certificate.rho``.
-
-    Notes
-    -----
-    The assumptions are those of `certify` on a hold-out set. See Chapter 22 of the book.
-
-    Examples
-    --------
-    >>> from pacnb import certified_vote
-    >>> from sklearn.datasets import make_moons
-    >>> from sklearn.tree import DecisionTreeClassifier
-    >>> X, y = make_moons(3000, noise=0.2, random_state=0)
-    >>> trees = [DecisionTreeClassifier(max_depth=d).fit(X[:1000], y[:1000]) for d in (1, 2, 6)]
-    >>> vote = certified_vote(trees, X[1000:], y[1000:], random_state=0)
-    >>> vote.certificate.value < 0.1, vote.predict([[0.0, 1.0], [1.0, -0.5]]).tolist()
-    (True, [0, 1])
-    """
-    if not isinstance(models, list | tuple):
-        raise ValueError(
-            f"models must be a list of fitted classifiers; got a {type(models).__name__}. "
-            "One model is certified by pacnb.certify."
-        )
-    voters, rows = tuple(copy.deepcopy(models)), Rows.of(X, y, independent=independent)
-    rows, predicted = holdout.held_out_predictions(voters, rows, X_train)
-    check_labels(rows.y, predicted, holdout.classes_of(voters))
-    found = tuned_vote(rows, predicted, delta, tries=tries, random_state=random_state)
-    return CertifiedPredictor(found, voters, None, leaks.fingerprints(rows))
 
 
 def certify_by_margins(
@@ -116,10 +56,9 @@ def certify_by_margins(
             "its last step and the transformed rows."
         )
     rows = Rows.of(X, y, independent=independent)
-    place = {label: at for at, label in enumerate(np.asarray(model.classes_).tolist())}
-    if odd := set(rows.y.tolist()) - set(place):
-        raise ValueError(f"y must be among the model's classes {list(place)}; got {min(odd)!r}")
-    said, truth = (np.array([place[c] for c in each]) for each in (model.predict(X), rows.y))
+    classes = np.asarray(model.classes_).tolist()
+    truth = places(rows.y, classes, "y must be among the model's classes {0}; got {1}")
+    said = places(model.predict(X), classes, "model must predict its classes {0}; got {1}")
     features = inputs = check_array(X, accept_sparse="csr", dtype=float)
     weights = np.atleast_2d(model.coef_.toarray() if sparse.issparse(model.coef_) else model.coef_)
     if getattr(model, "fit_intercept", True):
@@ -129,7 +68,7 @@ def certify_by_margins(
     weights = np.vstack([-weights, weights]) if len(weights) == 1 else weights
     scores = features @ weights.T
     leaders = scores >= scores.max(axis=1)[:, None] - 1e-5 * np.abs(scores).max()  # as in float32
-    if len(weights) != len(place) or not leaders[np.arange(len(said)), said].all():
+    if len(weights) != len(classes) or not leaders[np.arange(len(said)), said].all():
         raise ValueError(
             "model must predict the class with the highest linear score, and this "
             f"{type(model).__name__} does not. Is it a vote among pairs of classes, as in SVC?"

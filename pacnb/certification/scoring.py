@@ -11,7 +11,7 @@ from pacnb.certificate import Certificate
 from pacnb.certification.batches import row_by_row
 from pacnb.certification.losses import certify_losses, checked_losses
 from pacnb.guards import under_both_readings
-from pacnb.rows import Rows
+from pacnb.rows import Rows, places
 from pacnb.typing import ArrayLike, NDArray
 
 _POWERS = {1.0: "absolute error", 2.0: "squared error"}
@@ -162,11 +162,8 @@ def check_labels(y: NDArray[Any], predicted: NDArray[Any], classes: Any) -> tupl
 def _by_function(rows: Rows, predicted: NDArray[Any], loss: Any, loss_range: Any) -> Scores:
     y = rows.y
     losses = np.asarray(checks.unmasked("the loss", loss(y, predicted)))
-    if losses.shape != (len(y),):
-        raise ValueError(
-            f"loss(y, predicted) must give one number for each of the {len(y):,} rows, not their "
-            f"mean; got shape {losses.shape}"
-        )
+    must = f"give one number for each of the {len(y):,} rows, not their mean"
+    checks.shaped("loss(y, predicted)", losses, (len(y),), must)
     if loss_range is None and losses.dtype != bool:
         raise ValueError(
             "a function as the loss needs loss_range=(low, high): the least and the largest loss "
@@ -197,16 +194,10 @@ def _by_costs(rows: Rows, predicted: NDArray[Any], classes: Any, loss: Any) -> S
             f"the cost matrix must have a row and a column for each of {truths[:10]}, and costs "
             f"that differ; got shape {costs.shape}"
         )
-    losses = costs[_places(rows.y, truths, "row"), _places(predicted, answers, "column")]
-    return Scores(rows, losses, (costs.min(), costs.max()), "cost")
-
-
-def _places(labels: NDArray[Any], order: list[Any], side: str) -> list[int]:
-    place = {label: at for at, label in enumerate(order)}
-    if strangers := set(labels.tolist()) - set(place):
-        raise ValueError(
-            f"the cost matrix has no {side} for the label {min(strangers)!r}, only for "
-            f"{order[:10]}. To name the labels, pass a data frame: true labels as its index, "
-            "predicted ones as its columns."
-        )
-    return [place[label] for label in labels.tolist()]
+    unknown = (
+        "for the label {1}, only for {0}. To name the labels, pass a data frame: true labels as "
+        "its index, predicted ones as its columns."
+    )
+    row = places(rows.y, truths, f"the cost matrix has no row {unknown}")
+    column = places(predicted, answers, f"the cost matrix has no column {unknown}")
+    return Scores(rows, costs[row, column], (costs.min(), costs.max()), "cost")

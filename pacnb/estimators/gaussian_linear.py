@@ -1,7 +1,7 @@
 """A linear classifier with Gaussian weights, which certifies itself on its training rows."""
 
 import warnings
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -13,12 +13,12 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from tqdm import tqdm
 
 from pacnb import checks, gibbs
-from pacnb.certificate import Certificate, round_up
+from pacnb.certificate import Certificate, amend, round_up
 from pacnb.estimators.online import online_logistic_losses, online_losses
 from pacnb.gibbs import Gaussian, with_intercept
 from pacnb.gibbs.bounds_by_name import certificate_from_errors, needs_reference
 from pacnb.guards import check_order, under_both_readings
-from pacnb.rows import Rows, check_indexes
+from pacnb.rows import Rows, check_indexes, places
 from pacnb.streams import stream
 from pacnb.typing import Array, ArrayLike, Indices, NDArray
 
@@ -167,8 +167,7 @@ class GaussianLinearClassifier(ClassifierMixin, BaseEstimator):
         if self.posterior in ("published", "isotropic"):
             tuned["sigma"] = posterior.covariance.rest
         note = f"That is for sample_predict. The risk of predict is at most {round_up(twice)}."
-        found = replace(found, parameters={**found.parameters, **tuned}, notes=(note, *found.notes))
-        self.classes_, self.certificate_ = classes, found
+        self.classes_, self.certificate_ = classes, amend(found, note, parameters=tuned)
         self.prior_, self.posterior_, weights = prior, posterior, np.atleast_2d(posterior.mean)
         self.coef_, self.intercept_ = weights[:, :-1], weights[:, -1]
         return self
@@ -258,10 +257,8 @@ class GaussianLinearClassifier(ClassifierMixin, BaseEstimator):
         """
         check_indexes(X=X, y=y)
         rows, labels = self._rows(X), column_or_1d(checks.unmasked("y", y))
-        matches = np.array([labels == label for label in self.classes_])
-        if unknown := labels[~matches.any(axis=0)].tolist():
-            raise ValueError(f"y must be in {self.classes_.tolist()}; got {unknown[0]!r}")
-        return self.posterior_.gibbs_risk(rows, matches.argmax(axis=0))
+        known = places(labels, self.classes_.tolist(), "y must be in {0}; got {1}")
+        return self.posterior_.gibbs_risk(rows, known)
 
     def _rows(self, X: Any) -> Array:
         check_is_fitted(self, "posterior_")

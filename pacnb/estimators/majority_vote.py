@@ -19,7 +19,7 @@ from pacnb.guards import check_order
 from pacnb.rows import Rows, take
 from pacnb.typing import Indices, NDArray
 from pacnb.votes import PairCounts, TooFewRowsError, optimize_vote, weighted_vote
-from pacnb.votes.records import record_for
+from pacnb.votes.bound import record_for
 
 _BLOCK_ENTRIES = 2**23  # of members × rows, predicted at a time
 

@@ -7,7 +7,6 @@ import numpy as np
 from sklearn.base import BaseEstimator, clone, is_classifier
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 from sklearn.dummy import DummyClassifier
-from sklearn.frozen import FrozenEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
@@ -16,6 +15,7 @@ from sklearn.utils import get_tags
 
 from pacnb import checks
 from pacnb.certification.batches import row_by_row
+from pacnb.certification.folds import unfitted
 from pacnb.rows import take
 from pacnb.typing import NDArray
 
@@ -65,12 +65,7 @@ def templates(estimator: Any, n_estimators: int | None) -> list[Any]:
     if not listed or not all(isinstance(k, BaseEstimator) and is_classifier(k) for k in listed):
         raise ValueError(f"estimator must be a classifier or a list of them; got {estimator!r}")
     for kind in listed:
-        if any(isinstance(part, FrozenEstimator) for part in (kind, *kind.get_params().values())):
-            raise ValueError(
-                f"estimator must be fitted afresh on each draw; got {kind!r}, whose frozen part "
-                "may have seen the out-of-bag rows"
-            )
-        if get_tags(kind).input_tags.pairwise:
+        if get_tags(unfitted(kind)).input_tags.pairwise:
             raise ValueError(f"estimator must take rows, not a precomputed kernel; got {kind!r}")
     if n_estimators is None:
         n_estimators = len(listed) if isinstance(estimator, list | tuple) else 100

@@ -6,11 +6,15 @@ import numpy as np
 
 from pacnb import checks
 from pacnb.certificate import Certificate
-from pacnb.excess.records import NameOrFunction, record_for
+from pacnb.excess.formulas import RECORDS
+from pacnb.excess.formulas.repaired import reference_repaired
 from pacnb.excess.statistics import ExcessStatistics
-from pacnb.excess.terms import FIXED_ONLY
-from pacnb.record import certificate_of
+from pacnb.excess.terms import FIXED_ONLY, ExcessBound
+from pacnb.record import NameOrFunction, OwnFunction, certificate_of, find
 from pacnb.typing import ArrayLike, Real
+
+#: What a user's own function may ask for.
+ARGUMENTS = ("u_plus", "u_minus", "second_moment", "ref_risk", "emp_risk", "kl_div", "n", "delta")
 
 
 def risk_bound(
@@ -124,8 +128,7 @@ def excess_certificate(
     >>> excess_certificate(stats, "vector_kl", kl_div=50).proven
     False
     """
-    if not isinstance(reference_learns, bool | np.bool_):
-        raise ValueError(f"reference_learns must be True or False; got {reference_learns!r}")
+    checks.instance("reference_learns", reference_learns, bool | np.bool_, "be True or False")
     excess, reference = _terms(stats, bound, kl_div, delta, horizon)
     if np.ndim(excess + reference):
         raise ValueError(
@@ -143,11 +146,29 @@ def excess_certificate(
     return certificate_of(record, value, delta, "gibbs", inputs=inputs, parameters=terms)
 
 
+def record_for(bound: NameOrFunction) -> ExcessBound:
+    """The record of a name, or a new one for a function."""
+    return own_record(OwnFunction(bound, ARGUMENTS)) if callable(bound) else find(RECORDS, bound)
+
+
+def own_record(own: OwnFunction) -> ExcessBound:
+    """The record of a user's own function. It is never marked as proven."""
+    statistics = tuple(name for name in own.reads if name not in ("kl_div", "delta"))
+    whole = "ref_risk" in statistics or "emp_risk" in statistics
+
+    def function(stats: ExcessStatistics, kl_div: Real, delta: Real) -> Real:
+        numbers = {name: getattr(stats, name) for name in statistics}
+        numbers["kl_div"] = checks.divergence("kl_div", kl_div)
+        return own(numbers | {"delta": delta if whole else delta / 2})
+
+    reference = None if whole else reference_repaired
+    return ExcessBound(own.name, own.name, function, statistics, own.doubt, reference=reference)
+
+
 def _terms(
     stats: ExcessStatistics, bound: NameOrFunction, kl_div: Real, delta: Real, horizon: int | None
 ) -> tuple[Real, Real]:
-    if not isinstance(stats, ExcessStatistics):
-        raise ValueError(f"stats must be an ExcessStatistics; got {type(stats).__name__}")
+    checks.instance("stats", stats, ExcessStatistics, "be an ExcessStatistics")
     if horizon is not None and bound != "repaired":
         raise ValueError(f'horizon must be None unless bound is "repaired"; got {horizon!r}')
     options = {} if horizon is None else {"horizon": horizon}

@@ -1,8 +1,7 @@
 """The few means that every excess-risk bound needs, computed from the losses on each row."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -61,9 +60,9 @@ class ExcessStatistics:
         checks.between("u_minus", minus, "[0, ref_risk]", 0, ref_risk, slack)
         square = checked_second_moment(self.second_moment, self.u_plus, self.u_minus)
         checked = {"u_plus": plus, "u_minus": minus, "ref_risk": ref_risk, "second_moment": square}
-        for name, value in checked.items():
-            object.__setattr__(self, name, checks.result(value.copy()))
-        object.__setattr__(self, "n", int(n) if n.ndim == 0 else n.copy())
+        store = vars(self).update  # the class is frozen
+        store({name: checks.result(value.copy()) for name, value in checked.items()})
+        store(n=int(n) if n.ndim == 0 else n.copy())
 
     @property
     def emp_risk(self) -> Real:
@@ -73,7 +72,7 @@ class ExcessStatistics:
     @classmethod
     def from_losses(
         cls, losses: ArrayLike, ref_losses: ArrayLike, rho: ArrayLike | None = None
-    ) -> ExcessStatistics:
+    ) -> Self:
         """Compute the means for any loss in [0, 1], and a posterior on finitely many hypotheses.
 
         Parameters
@@ -99,20 +98,17 @@ class ExcessStatistics:
         (0.125, 0.125, 0.125)
         """
         losses = checks.probability("losses", losses)
-        if losses.ndim != 2 or losses.size == 0:
-            raise ValueError(f"losses must be predictors × rows; got shape {losses.shape}")
-        size, n = losses.shape
+        size, n = checks.shaped("losses", losses, (None, None), "be predictors × rows").shape
         reference = _reference(ref_losses, n)
         rho = np.full(size, 1 / size) if rho is None else checks.distribution("rho", rho)
-        if rho.shape[-1] != size:
-            raise ValueError(f"rho must have {size} weights, one a predictor; got {rho.shape[-1]}")
+        checks.shaped("rho", rho, (..., size), f"have {size} weights, one a predictor")
         excess = losses - reference
         each = np.maximum(excess, 0), np.maximum(-excess, 0), excess**2
         plus, minus, square = (np.minimum(rho @ part.mean(axis=1), 1) for part in each)
         return cls(u_plus=plus, u_minus=minus, ref_risk=reference.mean(), n=n, second_moment=square)
 
     @classmethod
-    def from_error_rates(cls, error_rates: ArrayLike, ref_losses: ArrayLike) -> ExcessStatistics:
+    def from_error_rates(cls, error_rates: ArrayLike, ref_losses: ArrayLike) -> Self:
         """Compute the means for the 0-1 loss, and any posterior.
 
         Parameters
@@ -135,8 +131,7 @@ class ExcessStatistics:
         (0.125, 0.25)
         """
         rates = checks.probability("error_rates", error_rates)
-        if rates.ndim == 0 or rates.size == 0:
-            raise ValueError(f"error_rates must have one entry a row; got shape {rates.shape}")
+        checks.shaped("error_rates", rates, (..., None), "have one entry a row")
         reference = _reference(ref_losses, rates.shape[-1])
         worse, better = rates * (1 - reference), (1 - rates) * reference
         each, n = (worse, better, worse * (1 - reference) + better * reference), reference.size
@@ -146,9 +141,7 @@ class ExcessStatistics:
 
 def _reference(ref_losses: ArrayLike, n: int) -> Array:
     reference = checks.probability("ref_losses", ref_losses)
-    if reference.shape != (n,):
-        raise ValueError(f"ref_losses must have shape ({n},), one a row; got {reference.shape}")
-    return reference
+    return checks.shaped("ref_losses", reference, (n,), f"have shape ({n},), one a row")
 
 
 def checked_second_moment(

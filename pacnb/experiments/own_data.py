@@ -45,8 +45,8 @@ def _check_order(rows: Rows, order: Indices) -> None:
 
     test, train = np.split(order, [len(order) // 5])
     found = Scores(rows.take(test, train), errors(train, test)).certify(0.05)
-    last, what, level = next(guards.second_splits(rows))  # the rows in their given order
-    guards.check_split(rows, found, errors, last, what, "groups (--group)", level)
+    split = next(guards.second_splits(rows))  # the rows in their given order
+    guards.check_split(rows, found, errors, split, "groups (--group)")
 
 
 def draw(rows: Rows, seed: int) -> Indices:

@@ -1,11 +1,10 @@
 """Pass a certificate on to another classifier, by counting where the two disagree."""
 
 import math
-from dataclasses import replace
 
 from pacnb import checks
 from pacnb.bounds import clopper_pearson
-from pacnb.certificate import ZERO_ONE, Certificate
+from pacnb.certificate import ZERO_ONE, Certificate, amend
 
 
 def agreement_certificate(
@@ -46,8 +45,7 @@ def agreement_certificate(
     >>> agreement_certificate(first, disagreements=50, n=10_000)
     With confidence 95%, the risk of the predictor is at most 0.04914 (agreement bound). ...
     """
-    if not isinstance(certificate, Certificate):
-        raise ValueError(f"certificate must be a Certificate; got a {type(certificate).__name__}")
+    checks.instance("certificate", certificate, Certificate, "be a Certificate")
     if (certificate.loss, certificate.loss_range, certificate.quantity) != (ZERO_ONE, (0, 1), ""):
         raise ValueError(
             "certificate must bound a plain error rate, without groups or another loss; "
@@ -67,5 +65,5 @@ def agreement_certificate(
     first = {"first_bound": certificate.bound, "first_delta": certificate.delta}
     notes = tuple(f"Of the first certificate: {note}" for note in certificate.notes)
     found = Certificate(value, delta, "agreement", "predictor", inputs=inputs, notes=notes)
-    found = replace(found, parameters={**first, "disagreement_bound": apart})
-    return replace(found, proven=certificate.proven, reason=certificate.reason)
+    found = amend(found, parameters={**first, "disagreement_bound": apart})
+    return amend(found, proven=certificate.proven, reason=certificate.reason)

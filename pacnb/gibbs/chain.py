@@ -1,13 +1,13 @@
 """A chain of Gaussian linear classifiers, each the prior of the next, for recursive PAC-Bayes."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from pacnb import checks
-from pacnb.certificate import Certificate
+from pacnb.certificate import Certificate, amend
 from pacnb.gibbs.gaussian import Gaussian
 from pacnb.gibbs.learning import Objective, learn_posterior
 from pacnb.gibbs.quadrature import TOLERANCE
@@ -62,7 +62,7 @@ class Chain:
         # A reference's losses are subtracted, so their being rounded up must be made good.
         bounds = found.parameters["bounds"] + 2 * TOLERANCE * np.arange(len(self.losses))
         bounds = np.minimum(bounds, 1)
-        return replace(found, value=bounds[-1], parameters={**found.parameters, "bounds": bounds})
+        return amend(found, value=bounds[-1], parameters={"bounds": bounds})
 
 
 def doubling_chunks(n: int, steps: int) -> list[int]:

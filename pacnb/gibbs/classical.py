@@ -7,20 +7,18 @@ import numpy as np
 
 from pacnb import bounds, checks
 from pacnb.certificate import Certificate
-from pacnb.record import Bound, find
+from pacnb.record import Bound, by_name, find
 from pacnb.typing import Array, ArrayLike, Real
 
+_READS = ("emp_risk", "n")
 #: The classical bounds. Each function takes `emp_risk`, `kl_div`, `n` and `delta`.
-RECORDS = {
-    name: Bound(name=name, label=label, function=function, statistics=("emp_risk", "n"))
-    for name, label, function in [
-        ("pac_bayes_kl", "PAC-Bayes-kl", bounds.pac_bayes_kl),
-        ("catoni", "Catoni", bounds.catoni_on_grid),
-        ("mcallester", "McAllester", bounds.mcallester),
-        ("fast_rate", "fast-rate relaxation", bounds.fast_rate),
-        ("pac_bayes_lambda", "PAC-Bayes-λ", bounds.pac_bayes_lambda),
-    ]
-}
+RECORDS = by_name(
+    Bound("pac_bayes_kl", "PAC-Bayes-kl", bounds.pac_bayes_kl, _READS),
+    Bound("catoni", "Catoni", bounds.catoni_on_grid, _READS),
+    Bound("mcallester", "McAllester", bounds.mcallester, _READS),
+    Bound("fast_rate", "fast-rate relaxation", bounds.fast_rate, _READS),
+    Bound("pac_bayes_lambda", "PAC-Bayes-λ", bounds.pac_bayes_lambda, _READS),
+)
 
 
 def classical_bound(

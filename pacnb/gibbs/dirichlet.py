@@ -5,7 +5,6 @@ small for a float, and their density would be infinite.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from scipy.optimize import minimize
 from scipy.special import betainc, digamma, gammaln, log_softmax, logsumexp, polygamma
 
 from pacnb import checks
-from pacnb.certificate import Certificate
+from pacnb.certificate import Certificate, amend
 from pacnb.gibbs.classical import classical_slopes
 from pacnb.gibbs.single_draw import single_draw_certificate
 from pacnb.streams import stream
@@ -149,11 +148,8 @@ def dirichlet_certificate(
     """
     predictions = np.asarray(checks.unmasked("predictions", predictions))
     y, delta = np.asarray(checks.unmasked("y", y)), checks.one_confidence(delta)
-    if predictions.ndim != 2 or 0 in predictions.shape or y.shape != predictions.shape[1:]:
-        raise ValueError(
-            "predictions must have shape voters × rows, and y one label a row; "
-            f"got shapes {predictions.shape} and {y.shape}"
-        )
+    checks.shaped("predictions", predictions, (None, None), "have shape voters × rows")
+    checks.shaped("y", y, predictions.shape[1:], "hold one label for each row")
     if (predictions != predictions).any() or (y != y).any():
         raise ValueError("predictions and y must hold labels; got nan")
     tries, rng = checks.one_count("tries", tries), stream(random_state, "weights of a vote")
@@ -165,6 +161,6 @@ def dirichlet_certificate(
         emp_risk = (weighted_vote(predictions, rho) != y).mean()
         ratio = log_ratio(log_weights, alpha)
         found = single_draw_certificate(emp_risk, ratio, len(y), delta, tries=tries)
-        return replace(found, bound="dirichlet", risk_of="vote", rho=rho)
+        return amend(found, bound="dirichlet", risk_of="vote", rho=rho)
 
-    return replace(min((drawn() for _ in range(tries)), key=float), parameters={"alpha": alpha})
+    return amend(min((drawn() for _ in range(tries)), key=float), parameters={"alpha": alpha})

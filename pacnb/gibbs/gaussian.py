@@ -282,10 +282,8 @@ class Gaussian:
         return float(np.sum(self.covariance.scale(_centred(weights) - self.mean, -1) ** 2) / 2)
 
     def _like_mean(self, name: str, weights: ArrayLike) -> Array:
-        weights = checks.finite(name, weights)
-        if weights.shape != self.mean.shape:
-            raise ValueError(f"{name} must have shape {self.mean.shape}; got {weights.shape}")
-        return weights
+        shape = self.mean.shape
+        return checks.shaped(name, checks.finite(name, weights), shape, f"have shape {shape}")
 
 
 def gaussian_certificate(
@@ -345,9 +343,7 @@ def by_class(weights: Array) -> Array:
 
 def directions(X: ArrayLike, dim: int) -> Array:
     """Each row over its largest entry. Only its direction matters, and squares stay finite."""
-    X = checks.rows(X)
-    if X.shape[1] != dim:
-        raise ValueError(f"X must have {dim} columns; got shape {X.shape}")
+    X = checks.shaped("X", checks.rows(X), (None, dim), f"have {dim} columns")
     return X / checks.positive("each row's largest entry", np.abs(X).max(axis=1))[:, None]
 
 

@@ -4,13 +4,11 @@ A bound holds for all posteriors at once. So the search costs nothing in δ, and
 in a local minimum gives a looser certificate, never a false one.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from operator import methodcaller
-from typing import TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 from scipy.optimize import minimize
@@ -144,7 +142,7 @@ class _Search:
     progress: Callable[[float], object] | None = None
 
     @classmethod
-    def at_prior(cls, X: Array, labels: NDArray[np.intp], prior: Gaussian, kind: str) -> _Search:
+    def at_prior(cls, X: Array, labels: NDArray[np.intp], prior: Gaussian, kind: str) -> Self:
         """Along the principal axes of the rows, in units in which the prior's covariance is I."""
         rows = prior.colour(directions(X, prior.mean.shape[-1]))
         rows /= np.linalg.norm(rows, axis=1, keepdims=True)
@@ -159,18 +157,18 @@ class _Search:
             sigmas /= np.sqrt(1 + _SHARPNESS * (rows**2).sum(axis=0) / np.sqrt(len(rows)))
         return cls(prior, kind, rows, labels, axes, others, centre, centre, sigmas)
 
-    def sharpened(self) -> _Search:
+    def sharpened(self) -> Self:
         """A narrow posterior around probit regression, with scores of five σ or more as a rule."""
         fit = replace(self, kind="isotropic", sigmas=np.ones_like(self.sigmas)).solve(_log_loss, 2)
         narrow = np.std(fit.rows @ fit.mean.T) / 5 or 1
         return replace(fit, kind=self.kind, sigmas=np.minimum(fit.sigmas, narrow))
 
-    def moved_to(self, start: Gaussian) -> _Search:
+    def moved_to(self, start: Gaussian) -> Self:
         coordinates = self.prior.covariance.scale(self.axes.T, -1)
         mean = by_class(self.prior._like_mean("start", start.mean)) @ coordinates.T
         return replace(self, mean=mean).turned(*np.linalg.svd(start.colour(coordinates), False)[:2])
 
-    def turned(self, turn: Array, sigmas: Array) -> _Search:
+    def turned(self, turn: Array, sigmas: Array) -> Self:
         new = {name: getattr(self, name) @ turn for name in ("rows", "axes", "centre", "mean")}
         return replace(self, sigmas=sigmas, **new)
 
@@ -203,7 +201,7 @@ class _Search:
     def value(self, objective: Objective) -> float:
         return self.slopes(objective, self.mean, self.sigmas)[0]
 
-    def solve(self, objective: Objective, rounds: int) -> _Search:
+    def solve(self, objective: Objective, rounds: int) -> Self:
         search, value = self, self.value(objective)
         for _ in range(rounds):
             search = search if self.kind == "diagonal" else search.with_new_axes(objective)
@@ -252,7 +250,7 @@ class _Search:
         _, self.mean, self.sigmas = unpack(found.x)
         return value + nat * found.fun
 
-    def with_new_axes(self, objective: Objective) -> _Search:
+    def with_new_axes(self, objective: Objective) -> Self:
         """One step of the natural gradient on the whole covariance.
 
         An isotropic posterior stays as it is, and only takes the axes of the bound's curvature.

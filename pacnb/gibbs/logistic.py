@@ -15,7 +15,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 
 from pacnb import checks
-from pacnb.typing import Array, ArrayLike
+from pacnb.typing import Array, ArrayLike, Real
 
 # Both are for the Newton decrement per row, twice the distance to the least objective. One more
 # step is taken after it is reached.
@@ -118,11 +118,7 @@ def logistic_path(
         if abs(prefix[:, -1].sum()) == size:
             yield np.append(np.zeros(len(ridge) - 1), prefix[0, -1])
             continue
-        close = None
-        if hessian is not None:
-            hessian += _hessian(new, weights, ridge)
-            close = _reuse(hessian, prefix, new, weights, ridge)
-        weights, hessian = _newton(prefix, weights, ridge) if close is None else (close, hessian)
+        weights, hessian = _update(prefix, new, weights, ridge, hessian)
         yield weights
 
 
@@ -160,15 +156,16 @@ def _newton(rows: Array, weights: Array, ridge: Array) -> tuple[Array, Array]:
     return weights, hessian
 
 
-def _reuse(hessian: Array, rows: Array, new: Array, weights: Array, ridge: Array) -> Array | None:
-    """Newton steps with an approximate Hessian, or None if they do not converge quickly."""
-    factor = _factor(hessian)
-    # The old rows' gradient is zero at their optimum, so the first step needs the new rows only.
-    weights = weights - cho_solve(factor, _gradient(new, weights, ridge))
-    for _ in range(3):
-        gradient = _gradient(rows, weights, ridge)
-        step = cho_solve(factor, gradient)
-        weights = weights - step
-        if gradient @ step <= _CLOSE * len(rows):
-            return weights
-    return None
+def _update(rows: Array, new: Array, start: Array, ridge: Array, old: Real) -> tuple[Array, Array]:
+    """A few steps with the `old` Hessian, if there is one; or else, or if they fail, `_newton`."""
+    if old is not None:
+        factor = _factor(hessian := old + _hessian(new, start, ridge))
+        # The gradient of the old rows is 0 at their optimum, so the first step needs the new only.
+        weights = start - cho_solve(factor, _gradient(new, start, ridge))
+        for _ in range(3):
+            gradient = _gradient(rows, weights, ridge)
+            step = cho_solve(factor, gradient)
+            weights = weights - step
+            if gradient @ step <= _CLOSE * len(rows):
+                return weights, hessian
+    return _newton(rows, start, ridge)

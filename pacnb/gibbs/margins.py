@@ -106,8 +106,7 @@ def gaussian_margin_bound(
     0.22...
     """
     margins = checks.in_range("margins", margins, -np.inf, 1 + 1e-9)
-    if margins.ndim != 2 or 0 in margins.shape:
-        raise ValueError(f"margins must have shape rows × (classes − 1); got {margins.shape}")
+    checks.shaped("margins", margins, (None, None), "have shape rows × (classes − 1)")
     length = checks.positive("length", length)
     gamma = checks.in_range("gamma", gamma, 0, np.inf, "[)")
 

@@ -76,14 +76,13 @@ def recursive_certificate(
             "each posterior must be scored on fewer rows than the one before: leave out those "
             f"that its prior was learnt from. Got {sizes} rows"
         )
-    if kl_divs.shape != (len(scored),):
-        raise ValueError(f"kl_divs must hold one number for each of the {len(scored)} posteriors")
+    size = len(scored)
+    checks.shaped("kl_divs", kl_divs, (size,), f"hold one number for each of the {size} posteriors")
     delta, gammas = checks.one_confidence(delta), checks.probability("gamma", gamma).reshape(-1)
-    if gammas.size == 0:
-        raise ValueError("gamma must be a number or a grid of numbers; got an empty grid")
+    checks.shaped("gamma", gammas, (None,), "be a number or a grid of numbers, and no empty grid")
     checks.choice("bound", bound, list(_FORMS))
 
-    share = delta / len(scored)
+    share = delta / size
     bounds = [pac_bayes_kl(scored[0].mean(), kl_divs[0], scored[0].size, share)]
     tries = gammas.size if bound == "martingale" else 1
     excesses, chosen = [], []

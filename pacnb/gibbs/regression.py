@@ -3,14 +3,12 @@
 The model says that y is θ·x plus Gaussian noise. The certificate does not assume that it is right.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.special import ndtr
 
 from pacnb import checks
-from pacnb.certificate import Certificate
+from pacnb.certificate import Certificate, amend
 from pacnb.gibbs.classical import gibbs_certificate
 from pacnb.gibbs.gaussian import Gaussian
 from pacnb.typing import Array, ArrayLike, Real
@@ -259,10 +257,10 @@ def regression_certificate(
     clip = _scale("clip", clip)
     emp_risk, top = clipped_loss(posterior, X, y, clip), clip**2
     found = gibbs_certificate(emp_risk / top, posterior.kl(prior), np.size(y), delta)
-    return replace(
+    return amend(
         found,
         value=min(np.nextafter(found.value * top, np.inf), top),
-        inputs={**found.inputs, "emp_risk": emp_risk},
+        inputs={"emp_risk": emp_risk},
         loss="clipped squared error",
         loss_range=(0, top),
         quantity="the expected clipped squared error of the Gibbs (randomised) predictor",
@@ -276,7 +274,6 @@ def _scale(name: str, value: float) -> float:
 
 def _residuals(weights: Gaussian, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
     """A row's residual is its first entry, less its second times a standard normal vector."""
-    X = checks.rows(X)
-    if X.shape[1:] != weights.mean.shape:
-        raise ValueError(f"X must have {weights.mean.size} columns; got shape {X.shape}")
-    return checks.targets(y, len(X), "number") - X @ weights.mean, X @ weights.root
+    mean = weights.mean
+    X = checks.shaped("X", checks.rows(X), (None, *mean.shape), f"have {mean.size} columns")
+    return checks.targets(y, len(X), "number") - X @ mean, X @ weights.root

@@ -6,13 +6,11 @@ with probability at least 1 − δ over the sample and the draws,
     L(ρ) ≤ kl⁺(U, (KL(ρ‖π) + ln(2√n/(δ − δ′)))/n).
 """
 
-from dataclasses import replace
-
 import numpy as np
 
 from pacnb import checks
 from pacnb.bounds import betting
-from pacnb.certificate import Certificate
+from pacnb.certificate import Certificate, amend
 from pacnb.gibbs.classical import gibbs_certificate
 from pacnb.typing import ArrayLike
 
@@ -78,17 +76,14 @@ def sampled_certificate(
     True
     """
     risks, delta = checks.probability("draw_risks", draw_risks), checks.one_confidence(delta)
-    if risks.ndim != 1 or risks.size == 0:
-        raise ValueError(
-            "draw_risks must hold one number for each draw of the weights; average each draw over "
-            f"its rows first. Got shape {risks.shape}"
-        )
+    must = "hold one number for each draw of the weights, so average each draw over its rows first"
+    checks.shaped("draw_risks", risks, (None,), must)
     allowed = checks.in_range("sampling_share", sampling_share, 0, 1, "()")
     share, designs = checks.one("sampling_share", allowed), checks.one_count("designs", designs)
     distinct, counts = np.unique(risks, return_counts=True)
     ceiling = betting(distinct, share * delta / designs, counts=counts)
     kl_div = checks.one("kl_div", checks.divergence("kl_div", kl_div))
     found = gibbs_certificate(ceiling, kl_div, n, (1 - share) * delta / designs, bound=bound)
-    inputs = {**found.inputs, "emp_risk": risks.mean(), "draws": risks.size}
+    inputs = {"emp_risk": risks.mean(), "draws": risks.size}
     parameters = {"emp_risk_bound": ceiling, "sampling_delta": share * delta, "designs": designs}
-    return replace(found, delta=delta, inputs=inputs, parameters=parameters)
+    return amend(found, delta=delta, inputs=inputs, parameters=parameters)

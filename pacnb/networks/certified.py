@@ -1,6 +1,6 @@
 """The recipe of Chapter 20: a prior, a posterior trained on the bound, and its certificate."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
@@ -8,7 +8,7 @@ import jax
 import numpy as np
 
 from pacnb import checks, guards
-from pacnb.certificate import Certificate
+from pacnb.certificate import Certificate, amend
 from pacnb.gibbs import sampled_certificate
 from pacnb.networks.scoring import checked_rows, classifier, draw_risks
 from pacnb.networks.training import train_posterior, train_weights
@@ -178,10 +178,11 @@ def certify_network(
     delta, designs = checks.one_confidence(delta), checks.one_count("designs", designs)
     draws, rows = checks.one_count("draws", draws), checks.one_count("rows", rows)
     blank, sample = GaussianWeights.around(start, sigma), Rows.of(X, y, independent=independent)
-    X, y = checked_rows(apply, blank.mean, X, sample.y)
+    # In NumPy, since JAX would compile a program for each choice of rows.
+    X, y = map(np.asarray, checked_rows(apply, blank.mean, X, sample.y))
     # Folded, so that no stream is the one that drew `start` from `jax.random.key(seed)`.
     root = jax.random.fold_in(jax.random.key(checks.one_count("seed", seed, 0)), 2**30)
-    keys, for_prior = jax.random.split(root, 3), _mask(prior_rows, len(y), seed)
+    keys, for_prior = list(jax.random.split(root, 3)), _mask(prior_rows, len(y), seed)
 
     def train(at: Any) -> tuple[GaussianWeights, GaussianWeights]:
         prior, first, rest = blank, at[for_prior[at]], at[~for_prior[at]]
@@ -199,12 +200,12 @@ def certify_network(
         return sampled_certificate(risks, posterior.kl(prior), len(at), delta, designs=designs)
 
     def errors(training: Any, test: Any) -> Any:
-        return np.asarray(classifier(apply)(train(training)[1], X[test], keys[2]) != y[test])
+        return np.asarray(classifier(apply)(train(training)[1], X[test], keys[2])) != y[test]
 
     (prior, posterior), scored = train(np.arange(len(y))), np.flatnonzero(~for_prior)
     found = guards.under_both_readings(sample.take(scored, for_prior), certify)
     guards.check_order(sample, found, errors)
-    found = replace(found, parameters={**found.parameters, "prior_rows": int(for_prior.sum())})
+    found = amend(found, parameters={"prior_rows": int(for_prior.sum())})
     network = CertifiedNetwork(apply, prior, posterior, found)
     jax.eval_shape(network._labels, X[:1], root)  # trace `apply` as it is now
     return network

@@ -16,10 +16,10 @@ def checked_rows(apply: Apply, weights: Tree, X: Any, y: Any) -> tuple[Any, Any]
     X, labels = as_jax("X", X), checks.count("y", y, 0)
     if labels.ndim != 1 or labels.shape != X.shape[:1] or labels.size == 0:
         raise ValueError(f"y must hold one label for each row of X; got {labels.shape}, {X.shape}")
-    shape = jax.eval_shape(partial(apply, weights), X[:1]).shape
+    shape = jax.eval_shape(partial(apply, weights), np.asarray(X)[:1]).shape
     if len(shape) != 2 or shape[0] != 1 or shape[1] < 2:
         raise ValueError(f"apply must give scores as rows × classes; got {shape} for one row")
-    return X, jax.numpy.asarray(checks.in_range("y", labels, 0, shape[1] - 1), int)
+    return X, jax.device_put(checks.in_range("y", labels, 0, shape[1] - 1).astype(int))
 
 
 def label_of(apply: Apply, weights: Tree, row: Any) -> Any:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax.flatten_util import ravel_pytree
 
@@ -23,7 +22,7 @@ Apply: TypeAlias = Callable[[Tree, Any], Any]
 def as_jax(name: str, value: Any) -> Any:
     """Convert to JAX's numbers, which would silently wrap or overflow if they have 32 bits."""
     exact, given = checks.finite(name, value), np.asarray(value)
-    held = jnp.asarray(exact if given.dtype == object else given)
+    held = jax.device_put(exact if given.dtype == object else given)
     for end in (np.min, np.max):
         if not np.isclose(float(end(np.asarray(held), initial=0)), far := end(exact, initial=0)):
             raise ValueError(f"{name} holds {far:g}, too large for {held.dtype}; rescale it")
@@ -78,7 +77,7 @@ class GaussianWeights(NamedTuple):
 
         def spread(one: Any, layer: Tree) -> Tree:
             one = as_jax("sigma", checks.positive("sigma", one))
-            return jax.tree.map(lambda w: jnp.full(w.shape, one, w.dtype), layer)
+            return jax.tree.map(lambda w: jax.device_put(np.full(w.shape, one, w.dtype)), layer)
 
         mean = jax.tree.map(lambda w: as_jax("a weight", checks.finite("a weight", w)), mean)
         return cls(mean, jax.tree.map(spread, sigma, mean))

@@ -1,7 +1,6 @@
 """A Gaussian posterior over a module, which the user trains, and its certificate (Theorem 20.1)."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from pacnb import checks, guards
-from pacnb.certificate import Certificate
+from pacnb.certificate import Certificate, amend
 from pacnb.divergences import kl_gaussian
 from pacnb.gibbs import sampled_certificate
 from pacnb.pytorch.objective import as_numpy
@@ -199,8 +198,7 @@ class GaussianModule(nn.Module):
         found = guards.under_both_readings(sample.take(scored, seen), certify)
         note = "The prior, which is the module as it was wrapped, must not have seen those rows."
         note += f" It pays for the best of {designs:,} designs, listed beforehand." * (designs > 1)
-        parameters = {**found.parameters, "prior_rows": int(seen.sum())}
-        return replace(found, parameters=parameters, notes=(note, *found.notes))
+        return amend(found, note, parameters={"prior_rows": int(seen.sum())})
 
     def _widened(self) -> list[Tensor]:
         """Half precision is too coarse for the noise, and too short for the sum of the KL."""

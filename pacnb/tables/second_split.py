@@ -45,5 +45,5 @@ def check_independence(task: Task, rows: Rows, seed: int) -> None:
     columns = [(column.name, *ranked(column)) for column in task.others]
     columns = [c for c in columns if c[0] != task.group or guards.holds_times(*c[:2])]
     by_column = guards.splits_by_column(rows, columns, random.permutation(at))
-    for second, what, chance in [(guards.last_rows(rows), last, level), *by_column]:
-        guards.check_split(rows, found, errors, second, what, "groups= (--group)", chance)
+    for split in [(guards.last_rows(rows), last, level), *by_column]:
+        guards.check_split(rows, found, errors, split, "groups= (--group)")

@@ -4,11 +4,11 @@ import numpy as np
 
 from pacnb import checks
 from pacnb.certificate import Certificate
-from pacnb.record import certificate_of
+from pacnb.record import NameOrFunction, certificate_of
 from pacnb.typing import ArrayLike, Real
 from pacnb.votes.counts import PairCounts, voter_weights
+from pacnb.votes.formulas import record_for
 from pacnb.votes.oracle import check_moments, check_mu, check_same_error
-from pacnb.votes.records import NameOrFunction, record_for
 from pacnb.votes.summary import HUGE_KL, Summariser, Summary, Tuned, VoteBound, pair_statistics
 
 
@@ -207,11 +207,8 @@ def summariser_for(
     counts: PairCounts, bound: NameOrFunction, delta: float, prior: ArrayLike | None
 ) -> Summariser:
     """Check the arguments that all the entry points share."""
-    if not isinstance(counts, PairCounts):
-        raise ValueError(
-            "counts must come from PairCounts.from_errors or from_predictions; "
-            f"got a {type(counts).__name__}"
-        )
+    source = "come from PairCounts.from_errors or from_predictions"
+    checks.instance("counts", counts, PairCounts, source)
     record, delta = record_for(bound), checks.one_confidence(delta)
     pairs = {*record.statistics} - {"gibbs", "n"}
     counts.require(m=_least_overlap(record, delta) if pairs else 0)

@@ -1,11 +1,9 @@
 """All that the certificates need to know about an ensemble: a few counts for each pair."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -81,7 +79,7 @@ class PairCounts:
             checks.in_range("the diagonal of both − same", apart.diagonal(), 0, 0)
 
     @classmethod
-    def from_errors(cls, errors: ArrayLike, held_out: ArrayLike | None = None) -> PairCounts:
+    def from_errors(cls, errors: ArrayLike, held_out: ArrayLike | None = None) -> Self:
         """Count from where the voters err.
 
         Parameters
@@ -110,7 +108,7 @@ class PairCounts:
     @classmethod
     def from_predictions(
         cls, predictions: ArrayLike, y: ArrayLike, held_out: ArrayLike | None = None
-    ) -> PairCounts:
+    ) -> Self:
         """Count from the voters' labels. The cost does not grow with the number of classes.
 
         Parameters
@@ -134,8 +132,7 @@ class PairCounts:
         """
         predictions, y = _array("predictions", predictions), _array("y", y)
         held_out = _held_out("predictions", predictions, held_out)
-        if y.shape != predictions.shape[1:]:
-            raise ValueError(f"y must have shape {predictions.shape[1:]}; got shape {y.shape}")
+        checks.shaped("y", y, predictions.shape[1:], f"have shape {predictions.shape[1:]}")
         kinds = {predictions.dtype.kind, y.dtype.kind}
         if len(kinds) == 2 and kinds & {*"US"} and "O" not in kinds:
             raise ValueError(
@@ -229,9 +226,7 @@ def _array(name: str, value: ArrayLike) -> NDArray[Any]:
 
 def _held_out(name: str, table: NDArray[Any], held_out: ArrayLike | None) -> NDArray[Any]:
     """Check the shapes. A hold-out set that all voters share stays one row, and broadcasts."""
-    if table.ndim != 2 or table.size == 0:
-        raise ValueError(f"{name} must have shape voters × rows, neither 0; got {table.shape}")
-    row = table.shape[1:]
+    row = checks.shaped(name, table, (None, None), "have shape voters × rows, neither 0").shape[1:]
     flags = np.ones(row, bool) if held_out is None else _array("held_out", held_out)
     if flags.shape not in (table.shape, row, (1, *row)):
         raise ValueError(f"held_out must have shape {table.shape} or {row}; got {flags.shape}")
@@ -284,6 +279,4 @@ def voter_weights(name: str, value: ArrayLike | None, size: int) -> Array:
     if value is None:
         return np.full(size, 1 / size)
     weights = checks.distribution(name, value)
-    if weights.shape != (size,):
-        raise ValueError(f"{name} must have shape ({size},), one a voter; got {weights.shape}")
-    return weights
+    return checks.shaped(name, weights, (size,), f"have shape ({size},), one a voter")

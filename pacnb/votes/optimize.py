@@ -10,12 +10,12 @@ from pacnb import checks
 from pacnb.bounds import gibbs_posterior, pac_bayes_kl
 from pacnb.certificate import Certificate
 from pacnb.divergences import kl_discrete
+from pacnb.record import NameOrFunction
 from pacnb.typing import Array, ArrayLike
 from pacnb.votes.bound import summariser_for, vote_bound
 from pacnb.votes.counts import PairCounts
-from pacnb.votes.formulas import fo
+from pacnb.votes.formulas import fo, record_for
 from pacnb.votes.paper import paper_trace
-from pacnb.votes.records import NameOrFunction, record_for
 from pacnb.votes.summary import Parameters, Summariser, Summary, VoteBound
 
 

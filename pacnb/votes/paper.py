@@ -13,11 +13,11 @@ from scipy.special import softmax
 
 from pacnb import bounds, checks
 from pacnb.certificate import Certificate
+from pacnb.record import NameOrFunction
 from pacnb.typing import Array, ArrayLike
 from pacnb.votes.bound import summariser_for, vote_bound
 from pacnb.votes.counts import PairCounts
 from pacnb.votes.formulas import ccpbb, cctnd
-from pacnb.votes.records import NameOrFunction
 from pacnb.votes.summary import Parameters, Summariser
 
 _TOLERANCE, _MOST_PASSES = 1e-9, 200

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy.special import logit, rel_entr
 
-from pacnb.record import Bound
+from pacnb.record import Bound, OwnFunction
 from pacnb.typing import Array, Real
 from pacnb.votes.counts import PairCounts
 
@@ -17,6 +17,8 @@ from pacnb.votes.counts import PairCounts
 Parameters: TypeAlias = Mapping[str, Real]
 
 VARIANCES = ("var_both", "var_one", "covariance")
+#: What a user's own function may ask for.
+ARGUMENTS = ("gibbs", "tandem", "disagreement", "kl_div", "n", "m", "delta", *VARIANCES)
 #: Stands in for an infinite KL. Every bound is vacuous long before, and no product is inf × 0.
 HUGE_KL = 1e30
 
@@ -69,6 +71,19 @@ class VoteBound(Bound):
     def variances(self) -> bool:
         """Whether it reads a variance, which costs three more matrices."""
         return any(name in VARIANCES for name in self.statistics)
+
+
+def own_record(own: OwnFunction) -> VoteBound:
+    """The record of a user's own function. It is never marked as proven."""
+    reads = set(own.reads) - {"kl_div", "delta"}
+    if reads & {*VARIANCES}:  # `bound_value` works the variances out from these
+        reads |= {"tandem", "disagreement", "m"}
+
+    def function(s: Summary, delta: float) -> Tuned:
+        return Tuned(np.minimum(own(vars(s) | {"delta": delta}), 1e30), {})  # no slope is inf − inf
+
+    statistics = tuple(name for name in ARGUMENTS if name in reads)
+    return VoteBound(own.name, own.name, function, statistics, own.doubt)
 
 
 def slopes_of_sum(s: Summary, tuned: Parameters, **factors: float) -> Parameters:

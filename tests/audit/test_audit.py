@@ -92,8 +92,8 @@ def test_every_way_from_rows_to_a_certificate_is_audited():
     assert {f"GaussianLinearClassifier({bound})" for bound in direct} <= audited
 
 
-def failing(part):
-    return {f.bound for f in audit.run([part]) if not f.flaw and f.verdict == "fails"}
+def failing(part, delta=0.5):
+    return {bound for bound, _, flaw, rate in part(delta) if not flaw and rate > delta}
 
 
 def test_a_bound_that_counts_one_error_too_few_is_caught(monkeypatch):
@@ -103,7 +103,7 @@ def test_a_bound_that_counts_one_error_too_few_is_caught(monkeypatch):
         return exact(errors - (errors > 0), n, delta)
 
     monkeypatch.setattr(bounds, "clopper_pearson", one_too_few)
-    assert failing("coins") == {"clopper_pearson"}
+    assert failing(audit.coins) == {"clopper_pearson"}
 
 
 def test_a_mean_of_groups_that_weighs_them_by_size_is_caught(monkeypatch):
@@ -111,7 +111,7 @@ def test_a_mean_of_groups_that_weighs_them_by_size_is_caught(monkeypatch):
         return pacnb.certify_losses(np.full(len(losses), losses.mean()), *others, **words)
 
     monkeypatch.setattr("pacnb.certification.scoring.certify_losses", pooled)
-    assert failing("unequal_groups") == {"certify(groups)"}
+    assert failing(audit.losses.unequal_groups) == {"certify(groups)"}
 
 
 def test_a_budget_with_a_tenth_of_its_kl_missing_is_caught(monkeypatch):
@@ -119,7 +119,7 @@ def test_a_budget_with_a_tenth_of_its_kl_missing_is_caught(monkeypatch):
     monkeypatch.setattr(
         "pacnb.bounds.classical.maurer_budget", lambda kl_div, n, d: full(0.9 * kl_div, n, d)
     )
-    assert {"pac_bayes_kl", "pac_bayes_kl_lower"} <= failing("coins")
+    assert {"pac_bayes_kl", "pac_bayes_kl_lower"} <= failing(audit.coins)
 
 
 def test_every_vote_bound_is_caught_with_a_quarter_of_its_kl(monkeypatch):
@@ -131,7 +131,7 @@ def test_every_vote_bound_is_caught_with_a_quarter_of_its_kl(monkeypatch):
         monkeypatch.setitem(
             votes.RECORDS, name, replace(record, function=discounted(record.function))
         )
-    assert failing("teams") == {f"vote_bound({name})" for name in PROVEN}
+    assert failing(audit.teams) == {f"vote_bound({name})" for name in PROVEN}
 
 
 def test_a_part_does_not_depend_on_its_company_but_does_on_the_seed():

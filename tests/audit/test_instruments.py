@@ -9,11 +9,10 @@ from scipy.stats import binom, multinomial
 
 from pacnb import bounds, certify_losses, excess, gibbs, vote_bound
 from pacnb.audit import DELTAS, Finding, assumptions, voting
-from pacnb.audit.enumeration import chances, stack, tallies
+from pacnb.audit.enumeration import chances, first_passage, stack, tallies
 from pacnb.audit.models import LARGE, Town, restated
-from pacnb.audit.references import first_passage
 from pacnb.gibbs import Gaussian, with_intercept
-from pacnb.votes import PairCounts, oracle
+from pacnb.votes import RECORDS, PairCounts, oracle
 
 DRAWS = 20_000
 
@@ -39,13 +38,14 @@ def test_first_passage_equals_the_sum_over_all_paths():
         for path in product(chance, repeat=n)
         if (np.cumsum(path) < 0.4 * np.arange(1, n + 1) - 1.5).any()
     )
-    assert first_passage(lambda t: ups - downs < 0.4 * t - 1.5, 0.3, 0.2, n) == pytest.approx(total)
+    false = np.array([ups - downs < 0.4 * t - 1.5 for t in range(1, n + 1)])
+    assert first_passage(false, 0.3, 0.2) == pytest.approx(total)
 
 
 def test_first_passage_agrees_with_the_stopping_adversary():
     n = 100
     values = excess.reference_kl(np.arange(n + 1) / n, n)[:, None]
-    found = first_passage(lambda t: values < 0.3 * t / n, 0.3, 0, n)
+    found = first_passage(np.array([values < 0.3 * t / n for t in range(1, n + 1)]), 0.3)
     assert found == pytest.approx(excess.stopping_adversary(n=n, p=0.3).probability)
 
 
@@ -56,7 +56,7 @@ def test_the_audited_values_are_those_of_vote_bound(bound):
         (PairCounts.from_errors(rng.random((4, 3000)) < p, rng.random((4, 3000)) < 0.5), rho)
         for p, rho in zip((0.02, 0.1, 0.2), rng.dirichlet(np.ones(4), 3), strict=True)
     ]
-    values = voting.certified(bound, stack([voting.summarise(*c) for c in cases]), 0.05)
+    values = RECORDS[bound].function(stack([voting.summarise(*c) for c in cases]), 0.05).value
     expected = [vote_bound(counts, bound, rho).value for counts, rho in cases]
     assert max(expected) < 1
     np.testing.assert_allclose(values, expected, rtol=1e-9)
@@ -69,8 +69,8 @@ def test_a_team_in_a_large_class_pays_the_log_of_its_size(bound):
         PairCounts.from_errors(errors), bound, [0.5, 0.5, 0], prior=[0.005, 0.005, 0.99]
     )
     team = voting.summarise(voting.team_counts("a tie", 60, 600), np.array([0.5, 0.5]))
-    value = voting.certified(bound, replace(team, kl_div=np.log(100)), 0.05)
-    assert value == pytest.approx(whole.value)
+    value = RECORDS[bound].function(replace(team, kl_div=np.log(100)), 0.05).value
+    assert min(value, 1) == pytest.approx(whole.value)
 
 
 def test_the_teams_leave_the_oracle_bounds_no_slack():

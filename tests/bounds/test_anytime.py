@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from pacnb import bounds
-from pacnb.audit import wider
+from pacnb.audit import exactly, watched
 from pacnb.bounds.sequential import BETS, anytime
 
 
@@ -76,7 +76,7 @@ def test_the_audit_sees_a_bound_that_spends_half_as_much_again(monkeypatch):
         return anytime(losses, 1.5 * delta, **options)
 
     monkeypatch.setattr(bounds, "anytime", generous, raising=False)
-    assert "fails" in {found.verdict for found in wider.watched(100) if not found.flaw}
+    assert "fails" in {found.verdict for found in exactly(watched, n=100) if not found.flaw}
 
 
 @pytest.mark.parametrize(

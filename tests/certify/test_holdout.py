@@ -319,9 +319,9 @@ def test_a_leak_is_seen_however_texts_and_gaps_are_spelt():
     [
         (FRAME[["u"]], r"only one of them has \['v'\]"),
         (FRAME.assign(label=1), r"only one of them has \['label'\]"),
-        (X_TRAIN[:, :1], "the 2 columns of X; got 1"),
-        (X_TRAIN.T, "the 2 columns of X; got 400"),
-        (Y_TRAIN, "the 2 columns of X; got 1"),
+        (X_TRAIN[:, :1], r"the 2 columns of X; got shape \(400, 1\)"),
+        (X_TRAIN.T, r"the 2 columns of X; got shape \(2, 400\)"),
+        (Y_TRAIN, r"the 2 columns of X; got shape \(400, 1\)"),
         (X_TRAIN.astype(str), "only one of them is all numbers"),
     ],
 )

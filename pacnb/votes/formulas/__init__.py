@@ -18,7 +18,7 @@ derivatives in the fields of the summary. By the envelope theorem, tuned paramet
 constants.
 """
 
-from pacnb.record import by_name
+from pacnb.record import NameOrFunction, OwnFunction, by_name, find
 from pacnb.votes.formulas import (
     best,
     ccpbb,
@@ -29,6 +29,7 @@ from pacnb.votes.formulas import (
     tnd,
     trinomial,
 )
+from pacnb.votes.summary import ARGUMENTS, VoteBound, own_record
 
 _OF_WU_ET_AL = fo.RECORD, tnd.RECORD, cctnd.RECORD, ccpbb.RECORD, ccpbb.AS_PUBLISHED
 _FURTHER = [gibbs_disagreement.RECORD, best.RECORD, trinomial.RECORD, plurality.RECORD]
@@ -36,3 +37,8 @@ _FURTHER = [gibbs_disagreement.RECORD, best.RECORD, trinomial.RECORD, plurality.
 RECORDS = by_name(*_OF_WU_ET_AL, *_FURTHER)
 #: The names that `vote_bound` and `optimize_vote` accept.
 BOUNDS = tuple(RECORDS)
+
+
+def record_for(bound: NameOrFunction) -> VoteBound:
+    """The record of a name, or a new one for a function."""
+    return own_record(OwnFunction(bound, ARGUMENTS)) if callable(bound) else find(RECORDS, bound)
