@@ -1,6 +1,7 @@
 """Chapter 17: how many rows to set aside, and which route to take."""
 
 import json
+from functools import cache
 from importlib.resources import files
 from typing import Any
 
@@ -18,6 +19,7 @@ ROUTES = {
     "oob": ("out-of-bag, forest", "tnd"),
     "gaussian": ("PAC-Bayes, linear", "green"),
 }
+_SHARES = np.arange(2, 91, 2) / 100
 
 
 def measured_routes() -> dict[tuple[str, int, str], dict[str, Array]]:
@@ -36,28 +38,33 @@ def measured_routes() -> dict[tuple[str, int, str], dict[str, Array]]:
     }
 
 
-def holdout_share() -> Explorer:
-    shares = np.arange(2, 91, 2) / 100
+@cache
+def _by_share(n: int, floor: float, slowness: int) -> tuple[Array, Array]:
+    """For each share of the rows that is set aside, the true risk and the average certificate."""
     luck = (np.arange(40)[:, None] + 0.5) / 40  # evenly spaced quantiles of the number of errors
-    usual = shares.tolist().index(0.3)
+    scored = np.rint(_SHARES * n)
+    risk = floor + (0.5 - floor) / (1 + (n - scored) / slowness)
+    return risk, np.mean(bounds.clopper_pearson(binom.ppf(luck, scored, risk), scored), axis=0)
+
+
+def holdout_share() -> Explorer:
+    usual = _SHARES.tolist().index(0.3)
 
     def compute(n: int, floor: float, slowness: int) -> dict[str, Any]:
-        scored = np.rint(shares * n)
-        risk = floor + (0.5 - floor) / (1 + (n - scored) / slowness)
-        promise = np.mean(bounds.clopper_pearson(binom.ppf(luck, scored, risk), scored), axis=0)
+        risk, promise = _by_share(n, floor, slowness)
         best = np.argmin(promise)
         return {
             "risk": risk,
             "promise": promise,
-            "best_share": shares[best],
+            "best_share": _SHARES[best],
             "best": promise[best],
             "usual": promise[usual],
             "top": min(1, 2.2 * promise[best]),
         }
 
     marks = [
-        Curve(shares, "risk", style="truth"),
-        Curve(shares, "promise", style="clopper_pearson", label="average certificate"),
+        Curve(_SHARES, "risk", style="truth"),
+        Curve(_SHARES, "promise", style="clopper_pearson", label="average certificate"),
         Points("best_share", "best", style="clopper_pearson", label=""),
         Points(0.3, "usual", style="vermilion", marker="ring", size=12, label="30% set aside"),
     ]

@@ -1,5 +1,6 @@
 """Chapter 18: classes, bounded losses, comparisons and plans."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -87,6 +88,14 @@ def rare_class() -> Explorer:
 
 
 def betting_wealth() -> Explorer:
+    @cache
+    def limits(n: int, spread: float, delta: float) -> dict[str, Any]:
+        losses, counts = _two_losses(spread, n)
+        return {
+            "betting": bounds.betting(losses, delta, counts=counts),
+            "by_kl": bounds.chernoff(losses @ counts / n, n, delta),
+        }
+
     def compute(n: int, spread: float, bet: float, delta: float) -> dict[str, Any]:
         losses, counts = _two_losses(spread, n)
         mean, bets = losses @ counts / n, bounds.betting_grid(n)
@@ -102,8 +111,7 @@ def betting_wealth() -> Explorer:
             "one": log_wealth(bet),
             "average": logsumexp([log_wealth(each) for each in bets], axis=0, b=1 / len(bets)),
             "goal": -np.log(delta),
-            "betting": bounds.betting(losses, delta, counts=counts),
-            "by_kl": bounds.chernoff(mean, n, delta),
+            **limits(n, spread, delta),
             "left": risks[0],
             "right": risks[-1],
         }

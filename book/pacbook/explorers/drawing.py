@@ -186,6 +186,7 @@ def _frame(axes: Axes, panel: m.Panel, outputs: m.Outputs) -> None:
     axes.set_title(panel.title, fontsize=10)
     axes.tick_params(which="both", labelsize=ticks.SIZE)
     axes.spines[["top", "right"]].set_visible(False)
+    axes.spines[:].set_in_layout(False)  # the labels reach further, and a spine is slow to measure
     axes.grid(color="#e4e6ea")
     axes.set_axisbelow(True)
     if panel.aspect:

@@ -67,7 +67,7 @@ class Layout:
         self.probes, errors = [], []
         for state in _positions(sliders):
             try:
-                self.probes.append((state, call(**state)))
+                self.probes.append((state, self.remembered(**state)))
             except Exception as error:
                 errors.append(error)
         if not self.probes:
