@@ -1,24 +1,35 @@
 """What is checked in a chapter's own kernel, after its last cell. See `notebook_runs`."""
 
 import dataclasses
+import functools
 import inspect
 import io
 import os
+import pickle
 import re
 import sys
 import warnings
+import zlib
 from contextlib import contextmanager, redirect_stdout
+from pathlib import Path
 from unittest.mock import patch
 
 import explorer_checks
+import joblib
 import numpy as np
+from comm import DummyComm
 from IPython import get_ipython
+from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.legend import Legend
+from PIL.Image import Image
 
 import pacnb
+from pacbook.chapters import ensembles
 from pacbook.exercises import STRICT
 from pacbook.explorers import Explorer
+from pacnb import datasets, features, gibbs
 
 SHOWN = []  # each explorer that the chapter has shown, with the HTML that showed it
 COLLISIONS = []
@@ -43,6 +54,29 @@ def watch():
     Explorer._repr_mimebundle_, FigureCanvasAgg.print_png = showing, printing
 
 
+def share(folder):
+    """Chapters have data and forests in common, and an explorer's source repeats earlier cells.
+
+    Within one run of the tests, each of these calls is made once, and its result is then copied.
+    """
+
+    def once(function):
+        @functools.wraps(function)
+        def shared(*arguments, **options):
+            file = Path(folder, joblib.hash((function.__name__, arguments, options), "sha1"))
+            if file.exists():
+                return pickle.loads(file.read_bytes())
+            file.write_bytes(pickle.dumps(result := function(*arguments, **options), protocol=5))
+            return result
+
+        return shared
+
+    datasets.load, datasets.load_digits = once(datasets.load), once(datasets.load_digits)
+    features.edge_histograms = once(features.edge_histograms)
+    gibbs.learn_chain = once(gibbs.learn_chain)
+    ensembles.fitted = functools.cache(once(ensembles.fitted.__wrapped__))
+
+
 def ticks():
     assert not COLLISIONS, COLLISIONS
 
@@ -64,14 +98,48 @@ def is_ready_made(explorer):
     return any(inspect.isfunction(getattr(module, explorer.name, None)) for module in modules)
 
 
-@patch.object(ConstrainedLayoutEngine, "execute", lambda *_: None)
+@contextmanager
+def marks_only():
+    """The cell that showed an explorer has laid it out, lettered it and sent it as a PNG file.
+
+    Here its ticks are chosen and its marks are drawn, and a picture is a checksum of its pixels.
+    """
+
+    def checksum(image, file, *_, **__):
+        file.write(zlib.crc32(image.tobytes()).to_bytes(4))
+
+    with (
+        patch.object(ConstrainedLayoutEngine, "execute", lambda *_: None),
+        patch.object(Axis, "draw", lambda axis, _: axis._update_ticks()),
+        patch.object(Legend, "draw", lambda *_: None),
+        patch.object(Image, "save", checksum),
+        patch("comm.create_comm", DummyComm),
+    ):
+        yield
+
+
+@contextmanager
+def each_position_once(explorer):
+    """Several checks look at the same positions of the sliders, and at the source."""
+    compute, known = explorer.compute, {}
+
+    @functools.wraps(compute)
+    def remembering(**state):
+        if (key := pickle.dumps(state)) not in known:
+            known[key] = compute(**state)
+        return known[key]
+
+    with patch.dict(vars(explorer), compute=remembering, source=functools.cache(explorer.source)):
+        yield
+
+
+@marks_only()
 def explorers():
-    """The cell that showed an explorer has laid its panels out, which is half of their drawing."""
     for explorer, _ in SHOWN:
         drawn = ", at " in explorer.title  # a still, by `.draw`
         whole = is_ready_made(explorer) and not drawn
-        for check in explorer_checks.READY_MADE if whole else explorer_checks.LABS:
-            with checking(explorer):
+        with checking(explorer), each_position_once(explorer):
+            for check in explorer_checks.READY_MADE if whole else explorer_checks.LABS:
                 check(explorer)
 
 

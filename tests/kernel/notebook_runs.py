@@ -8,6 +8,7 @@ and its outputs are stored where the build looks for them.
 import gc
 import os
 import tempfile
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -34,6 +35,11 @@ def pytest_collect_file(file_path, parent):
         Chapter.from_parent(parent, path=file_path) if isinstance(one, plugin.IPyNbFile) else one
         for one in found
     ]
+
+
+@cache
+def shared_folder():
+    return tempfile.TemporaryDirectory()  # removed when this process ends
 
 
 class Kernel(RunningKernel):
@@ -86,6 +92,7 @@ class Chapter(plugin.IPyNbFile):
             self.kernel = Kernel(CURRENT_ENV_KERNEL_NAME, self.folder.name, 300)
         start = f"__import__('gc').set_threshold(*{gc.get_threshold()})"  # as conftest.py set it
         start += f"; __import__('sys').path.append({str(HERE)!r}); {CHECKS}.watch()"
+        start += f"; {CHECKS}.share({shared_folder().name!r})"
         self.kernel.await_reply(self.kernel.kc.execute(start, silent=True), timeout=300)
         # nbval would move a cell's printed lines together, away from what it shows between them.
         self.in_order = patch.object(plugin, "coalesce_streams", list)

@@ -1,6 +1,6 @@
 """Kernels forked from one process that has imported the large libraries, which takes seconds.
 
-Nothing of ours is imported there, so each kernel still loads pacnb and pacbook as a reader's does.
+Of ours it imports only `chapter_checks`, which every kernel needs before its first cell.
 """
 
 import atexit
@@ -18,9 +18,10 @@ from unittest.mock import patch
 
 import psutil
 
-LIBRARIES = """ipykernel.kernelapp ipykernel.debugger ipywidgets matplotlib.figure
-matplotlib.backends.backend_agg pygments.lexers.python pandas scipy.stats sklearn.datasets
-sklearn.ensemble sklearn.linear_model sklearn.neighbors tqdm"""
+LIBRARIES = """ipykernel.kernelapp ipykernel.debugger IPython.core.completerlib
+IPython.extensions.storemagic importlib.readers pdb sqlite3 tornado.platform.asyncio pandas
+scipy.stats sklearn.datasets sklearn.ensemble sklearn.linear_model sklearn.neighbors tqdm
+chapter_checks"""
 
 
 class Forked(psutil.Process):
@@ -42,6 +43,7 @@ def forking():
 
 def launch(command, cwd, env, **_):
     arguments = command[command.index("ipykernel_launcher") :]
+    arguments += ["--HistoryManager.enabled=False"]  # its database; a kernel still knows its cells
     print(json.dumps([arguments, str(cwd), dict(env)]), file=server().stdin, flush=True)
     return Forked(int(server().stdout.readline()))
 
@@ -63,6 +65,7 @@ def serve():
     figure = import_module("matplotlib.figure").Figure()  # finds the fonts, and reads a formula
     figure.add_subplot(yscale="log")
     figure.savefig(io.BytesIO())
+    import_module("pygments.lexers.python").PythonLexer()  # compiles its patterns
     gc.freeze()
     gc.enable()
     kernels = []
