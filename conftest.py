@@ -33,3 +33,7 @@ if not find_spec("torch"):
 
 def pytest_collection_finish():
     gc.freeze()  # what has been imported stays, so no collection need look at it again
+
+
+def pytest_sessionfinish():
+    gc.freeze()  # or pytest, and then Python, walk through every object several times

@@ -123,8 +123,16 @@ def test_the_mathematics_needs_only_numpy_and_scipy(name):
     assert libraries - NO_INPUT_OR_OUTPUT <= {"numpy", "scipy", "pacnb"}
 
 
-def test_the_public_names_load_no_plotting_library():
-    code = "import sys; from pacnb import *; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert "pacnb.votes" in loaded
-    assert not THE_BOOKS & set(loaded)
+def test_the_mathematics_loads_nothing_slow_and_the_public_names_no_plotting_library():
+    code = """import gc, os, sys
+gc.disable()
+import pacnb
+pacnb.bounds, pacnb.votes, pacnb.phi
+print(*sys.modules)
+from pacnb import *
+print(*sys.modules, flush=True)
+os._exit(0)  # which spares taking them all apart"""
+    printed = subprocess.check_output([sys.executable, "-c", code], text=True)
+    at_first, in_all = (set(line.split()) for line in printed.splitlines())
+    assert "pacnb.votes" in at_first and not {"sklearn", "jax", "pandas"} & at_first
+    assert "sklearn" in in_all and not THE_BOOKS & in_all

@@ -1,7 +1,9 @@
 """The parts of the build, one by one."""
 
+import io
 import os
 from collections import defaultdict
+from contextlib import redirect_stderr
 from functools import cache
 from urllib.parse import urlsplit
 
@@ -134,23 +136,35 @@ def test_a_warning_in_a_chapter_stops_the_build():
         executed(chapter("import warnings; warnings.warn('look')"))
 
 
-def test_what_a_library_says_of_the_computer_goes_to_the_terminal(tmp_path, monkeypatch, capsys):
-    monkeypatch.setenv("PACNB_CACHE", str(tmp_path))
-    code = """import logging, sys, warnings
+CHECK = "from pacbook.exercises import *\nwith check(abs): expect(abs(-1), {})"
+
+
+@pytest.fixture(scope="module")
+def without_jax(tmp_path_factory):
+    """One run of a chapter: the cells of its page, what the terminal got, and what was kept."""
+    noisy = """import logging, sys, warnings
 logging.getLogger("matplotlib.font_manager").warning("building the font cache")
 print("WARNING:2026:jax._src.xla_bridge:864: An NVIDIA GPU may be present", file=sys.stderr)
 warnings.warn_explicit("no physical cores", UserWarning, "/lib/joblib/context.py", 1)
 print("result")"""
-    assert [output.text for output in executed(chapter(code)).cells[1].outputs] == ["result\n"]
-    said = capsys.readouterr().err
+    code = "x = 2", "import jax\nkey = 1 / 0", "say(key)", "print(x)", noisy, CHECK.format(1)
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch, redirect_stderr(io.StringIO()) as said:
+        patch.setenv("PACNB_CACHE", str(folder))
+        patch.setattr(execute, "has_jax", lambda: False)
+        shown = read(chapter(*code)).cells
+    return shown, said.getvalue(), next(folder.glob("outputs/*.json")).read_text()
+
+
+def test_what_a_library_says_of_the_computer_goes_to_the_terminal(without_jax):
+    shown, said, _ = without_jax
+    assert [output.text for output in shown[5].outputs] == ["result\n"]
     assert all(words in said for words in ("font cache", "NVIDIA", "physical cores"))
 
 
-def test_without_jax_the_other_cells_run_and_the_page_says_so(tmp_path, monkeypatch):
-    monkeypatch.setenv("PACNB_CACHE", str(tmp_path))
-    monkeypatch.setattr(execute, "has_jax", lambda: False)
-    shown = read(chapter("x = 2", "import jax\nkey = 1 / 0", "say(key)", "print(x)")).cells
-    assert [cell.get("outputs") for cell in shown[2:]] == [
+def test_without_jax_the_other_cells_run_and_the_page_says_so(without_jax):
+    shown, *_ = without_jax
+    assert [cell.get("outputs") for cell in shown[2:5]] == [
         [],
         None,
         [{"output_type": "stream", "name": "stdout", "text": "2\n"}],
@@ -183,13 +197,10 @@ def test_outputs_are_kept_until_something_that_they_depend_on_changes(tmp_path, 
     assert not is_kept(code)
 
 
-def test_a_wrong_solution_stops_the_build_and_a_right_one_is_kept(tmp_path, monkeypatch):
-    code = "from pacbook.exercises import *\nwith check(abs): expect(abs(-1), {})"
-    monkeypatch.setenv("PACNB_CACHE", str(tmp_path))
+def test_a_wrong_solution_stops_the_build_and_a_right_one_is_kept(without_jax):
     with pytest.raises(CellExecutionError, match="got 1 but expected 2"):
-        executed(chapter(code.format(2)))
-    executed(chapter(code.format(1)))
-    assert "abs: correct" in next(tmp_path.glob("outputs/*.json")).read_text()
+        executed(chapter(CHECK.format(2)))
+    assert "abs: correct" in without_jax[-1]
 
 
 def test_references_link_in_prose_only():

@@ -10,6 +10,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from functools import cache
 from zipfile import ZipFile
 
 import nbformat
@@ -50,9 +51,14 @@ def contents(name, data):
     return data.decode(errors="replace")
 
 
-def holding(folder, word):
+@cache
+def texts_in(folder):
     files = [path for path in folder.rglob("*") if path.is_file()]
-    return [path.name for path in files if word in contents(path.name, path.read_bytes()).lower()]
+    return {path: contents(path.name, path.read_bytes()).lower() for path in files}
+
+
+def holding(folder, word):
+    return [path.name for path, text in texts_in(folder).items() if word in text]
 
 
 @pytest.fixture(scope="module")
@@ -211,12 +217,17 @@ def test_the_installed_command_says_that_it_passes_over_a_copy(tmp_path, monkeyp
     assert not (tmp_path / "b/pacbook").exists(), "no explorer was changed"
 
 
-def test_the_whole_book_is_staged_without_a_part_and_without_solutions():
-    with Edition(without=["III"], solutions=False).staged() as stage:
-        texts = [*stage.glob("notebooks/*.ipynb"), *stage.glob("book/*.md"), stage / "_toc.yml"]
-        left = r"BEGIN SOLUTION|<summary>Solution|\b1[1-4]-[a-z]+-[a-z]+"
-        assert [path.name for path in texts if re.search(left, path.read_text("utf-8"))] == []
-        gallery = (stage / "book/gallery.md").read_text("utf-8")
+@pytest.fixture(scope="module")
+def stage():
+    with Edition(without=["III", "guide/votes"], solutions=False).staged() as stage:
+        yield stage
+
+
+def test_the_whole_book_is_staged_without_a_part_and_without_solutions(stage):
+    texts = [*stage.glob("notebooks/*.ipynb"), *stage.glob("book/*.md"), stage / "_toc.yml"]
+    left = r"BEGIN SOLUTION|<summary>Solution|\b1[1-4]-[a-z]+-[a-z]+"
+    assert [path.name for path in texts if re.search(left, path.read_text("utf-8"))] == []
+    gallery = (stage / "book/gallery.md").read_text("utf-8")
     assert "Foundations" in gallery and "Example difficulty" not in gallery
 
 
@@ -230,11 +241,10 @@ def test_the_last_part_can_be_left_out_with_its_section_of_the_gallery():
     assert f"## {heading}\n" in GALLERY and f"## {heading}\n" not in gallery
 
 
-def test_a_guide_is_left_out_alone_and_a_page_with_its_sections():
+def test_a_guide_is_left_out_alone_and_a_page_with_its_sections(stage):
     assert Edition(without=["api"]).dropped > Edition(without=["reference"]).dropped
-    with Edition(without=["guide/votes"]).staged() as stage:
-        assert not (stage / "book/guide/votes.md").exists()
-        index = (stage / "book/guide/index.md").read_text("utf-8")
+    assert not (stage / "book/guide/votes.md").exists()
+    index = (stage / "book/guide/index.md").read_text("utf-8")
     assert "{doc}`votes`" not in index and "</book/reference/votes>`" in index
 
 

@@ -35,6 +35,7 @@ for name, cells in json.load(sys.stdin).items():
         again = shell.run_cell(code, store_history=True).result
     results[name] = code, expected, replaces, str(shell.user_ns["data"]), str(again.code())
 print(json.dumps(results))
+gc.freeze()
 """
 IMPORTS = "# Hidden: imports\nimport math\nimport numpy as np\nimport pacbook\nUNUSED = 1"
 EXPLORE = "pacbook.explore(f, a=[1, 2, 3])"

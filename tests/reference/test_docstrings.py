@@ -5,8 +5,6 @@ import doctest
 import inspect
 import pydoc
 import re
-import subprocess
-import sys
 from importlib.util import find_spec
 
 import jedi
@@ -159,12 +157,6 @@ def test_no_example_rounds_a_bound_down(tmp_path, monkeypatch):
     assert list(rounded_down(start + "4)")) and not list(rounded_down(start + "3)"))
     entries = (LIBRARY | METHODS).items()
     assert [(path, call) for path, f in entries for call in rounded_down(f.__doc__ or "")] == []
-
-
-def test_importing_the_package_loads_nothing_slow():
-    code = "import sys, pacnb; pacnb.bounds, pacnb.votes, pacnb.phi; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"sklearn", "jax", "pandas"} & set(loaded)
 
 
 @pytest.mark.parametrize("module", ["pacnb", *(f"pacnb.{name}" for name in MODULES)])

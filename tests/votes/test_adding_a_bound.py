@@ -45,8 +45,8 @@ def test_the_changes_add_a_vote_bound(tmp_path):
     for diff in blocks("diff"):
         apply(diff, tmp_path)
     (command,), (script,) = blocks("sh"), blocks("python")
-    script = f"{ONLY_THE_NEW_BOUND}\n{script}"
-    script += f"import pytest\nraise SystemExit(pytest.main({command.split()[1:]}))"
+    script = f"import gc\ngc.disable()\n{ONLY_THE_NEW_BOUND}\n{script}"
+    script += f"import pytest\ngc.freeze()\nraise SystemExit(pytest.main({command.split()[1:]}))"
     paths = os.pathsep.join([str(tmp_path), str(tmp_path / "book")])
     ran = subprocess.run(
         [sys.executable, "-c", script],
