@@ -19,22 +19,25 @@ def unmasked(name: str, value: Any) -> Any:
 
 def in_range(name: str, value: ArrayLike, low: float, high: float, ends: str = "[]") -> Array:
     """Check that every entry lies between `low` and `high`; `ends` is "[]", "()", "[)" or "(]"."""
-    allowed = f"{ends[0]}{low:g}, {high:g}{ends[1]}"
+
+    def allowed() -> str:  # only when it is needed, since it takes as long as the check
+        return f"{ends[0]}{low:g}, {high:g}{ends[1]}"
+
     unmasked(name, value)
     try:
         if value is None or np.asarray(value).dtype.kind in "USc":
             raise TypeError
         array = np.asarray(value, dtype=float)
     except (TypeError, ValueError):
-        raise ValueError(f"{name} must be a number in {allowed}; got {value!r}") from None
+        raise ValueError(f"{name} must be a number in {allowed()}; got {value!r}") from None
     except OverflowError:
-        raise ValueError(f"{name} must be in {allowed}; got a number beyond ±1.8e308") from None
+        raise ValueError(f"{name} must be in {allowed()}; got a number beyond ±1.8e308") from None
     if array.ndim == 0 and low < float(array) < high:  # the usual case, at a fraction of the cost
         return array
     above = array >= low if ends[0] == "[" else array > low
     below = array <= high if ends[1] == "]" else array < high
     if not (good := above & below).all():
-        raise ValueError(f"{name} must be in {allowed}; got {float(array[~good].flat[0])!r}")
+        raise ValueError(f"{name} must be in {allowed()}; got {float(array[~good].flat[0])!r}")
     return array
 
 

@@ -80,11 +80,12 @@ def under_both_readings(
         f"they are copies ({round_up(value)}) or different cases that look alike "
         f"({round_up(plain.value)}, which independent=True gives)."
     )
+    found = plain
     if value > plain.value:
         note += f" It adds an estimated {allowance:.2g} for oversampling." if allowance else ""
         inputs = {**second.inputs, "class_allowance": allowance}
-        plain = amend(plain, value=value, inputs=inputs, parameters=second.parameters)
-    return amend(plain, note, inputs={"repeated_share": repeats / len(rows)})
+        found = amend(plain, value=value, inputs=inputs, parameters=second.parameters)
+    return amend(found, note, inputs={"repeated_share": repeats / len(rows)})
 
 
 def last_rows(rows: Rows, places: Indices | None = None) -> NDArray[np.bool_]:

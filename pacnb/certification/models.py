@@ -1,9 +1,10 @@
 """Certify fitted models, from out-of-bag rows, a hold-out set or a cross-validation."""
 
 import copy
-from collections import namedtuple
+import inspect
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from types import SimpleNamespace
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -150,7 +151,7 @@ def certify(
     >>> certify(forest, X[1500:], y[1500:], holdout=True, loss=costs).quantity
     'the expected cost'
     """
-    return _certify(model, X, y, _Request.among(locals())).certificate
+    return _certify(model, X, y, _Request(locals())).certificate
 
 
 def certified_predictor(
@@ -186,7 +187,8 @@ def certified_predictor(
     >>> vote.certificate.risk_of, vote.predict([[0.0, 1.0], [1.0, -0.5]]).tolist()
     ('vote', [0, 1])
     """
-    return _certify(copy.deepcopy(model), X, y, _Request(delta, **options))
+    inspect.signature(certify).bind(model, X, y, **options)  # which refuses an unknown option
+    return _certify(copy.deepcopy(model), X, y, _Request(options, delta=delta))
 
 
 def certified_vote(
@@ -282,7 +284,7 @@ def certify_predictions(
     >>> certify_predictions(["cat"] * 100, ["cat"] * 97 + ["dog"] * 3)
     With confidence 95%, the risk of the predictor is at most 0.07572 (clopper_pearson bound). ...
     """
-    asked = _Request.among(locals())._replace(delta=delta_each(delta, candidates), independent=True)
+    asked = _Request(locals(), independent=True)
     check_indexes(predictions=predictions, y=y, groups=groups)
     labelled, shape = not callable(loss), np.shape(checks.unmasked("predictions", predictions))
     n = len(truth := outcomes("y", y, labelled))
@@ -298,13 +300,12 @@ def certify_predictions(
 _DEFAULTS: Any = certify.__kwdefaults__
 
 
-class _Request(namedtuple("_Request", ["delta", *_DEFAULTS], defaults=_DEFAULTS.values())):
+class _Request(SimpleNamespace):
     """What is to be certified, and how: δ and the options of `certify`, with its defaults."""
 
-    @classmethod
-    def among(cls, arguments: dict[str, Any]) -> Self:
-        """The request that some of a function's `arguments` make."""
-        return cls(**{name: value for name, value in arguments.items() if name in cls._fields})
+    def __init__(self, arguments: dict[str, Any], **others: Any) -> None:
+        super().__init__(**_DEFAULTS | arguments | others)
+        self.share = delta_each(self.delta, self.candidates)  # the δ of one candidate
 
     def rows(self, X: Any, y: Any, labelled: bool) -> Rows:
         rows = Rows.of(X, y, self.groups, independent=self.independent, labelled=labelled)
@@ -321,9 +322,8 @@ class _Request(namedtuple("_Request", ["delta", *_DEFAULTS], defaults=_DEFAULTS.
 def _certify(model: Any, X: Any, y: Any, asked: _Request) -> CertifiedPredictor | FoldVote:
     must = "be True or False (the rows go in X and y)"
     checks.instance("holdout", asked.holdout, bool | np.bool_, must)
-    route: Any = _from_model if asked.holdout else _from_bags
-    route = _from_folds if type(model) is dict else route
-    made = route(model, X, y, asked._replace(delta=delta_each(asked.delta, asked.candidates)))
+    route = _from_folds if type(model) is dict else _from_model if asked.holdout else _from_bags
+    made = route(model, X, y, asked)
     return replace(made, certificate=paid(made.certificate, asked.delta, asked.candidates))
 
 
@@ -332,7 +332,7 @@ def _from_folds(result: dict[str, Any], X: Any, y: Any, asked: _Request) -> Fold
     members, fold = given_folds.unpack(result, X)
     rows = folds.admit(members[0], X, y, asked.groups, asked.loss, asked.independent)
     loss, dealt = (asked.loss, asked.loss_range), given_folds.look_stratified(result, fold, rows)
-    return folds.certified(members, fold, rows, asked.delta, loss, stratified=dealt)
+    return folds.certified(members, fold, rows, asked.share, loss, stratified=dealt)
 
 
 def _from_model(model: Any, X: Any, y: Any, asked: _Request) -> CertifiedPredictor:
@@ -368,13 +368,13 @@ def _from_bags(model: Any, X: Any, y: Any, asked: _Request) -> CertifiedPredicto
 
 def _from_votes(rows: Rows, votes: Any, y: Any, held_out: Any, asked: _Request) -> Certificate:
     counts, bound = PairCounts.from_predictions(votes, y, held_out), asked.bound or "tnd"
-    plain = (optimize_vote if asked.optimize else vote_bound)(counts, bound, delta=asked.delta)
+    plain = (optimize_vote if asked.optimize else vote_bound)(counts, bound, delta=asked.share)
     return with_copies(rows, plain, bound, votes, y, held_out)
 
 
 def _from_holdout(votes: Any, rows: Rows, asked: _Request, single: bool, known: Any) -> Certificate:
     """`votes` is voters × rows, and `known` the labels that the voters say they know, or None."""
-    delta, bound, optimize, loss = asked.delta, asked.bound, asked.optimize, asked.loss
+    delta, bound, optimize, loss = asked.share, asked.bound, asked.optimize, asked.loss
     if not optimize and bound in (None, "clopper_pearson"):
         answers = votes[0] if single else weighted_vote(votes)
         found = score(rows, answers, known, loss, asked.loss_range).certify(delta)

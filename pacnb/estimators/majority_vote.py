@@ -64,8 +64,9 @@ class MajorityVoteClassifier(ClassifierMixin, BaseEstimator):
     -----
     The rows must be i.i.d. like future ones. **Fix every parameter before seeing the data**, or
     divide `delta` among the settings you try. Put preprocessing that learns from data inside the
-    member, as a pipeline. `fit` refuses a member whose answers depend on its batch, and rows whose
-    order contradicts the certificate. See Chapter 8 and Chapter 9 of the book.
+    member, as a pipeline. `fit` refuses a member that stays fitted when it is cloned, or whose
+    answers depend on its batch, and rows whose order contradicts the certificate.
+    See Chapter 8 and Chapter 9 of the book.
 
     Examples
     --------

@@ -10,11 +10,9 @@ With C classes, each has its own :math:`w_c \sim N(m_c, \Sigma)`, and the larges
 (Chapter 19). Two classes are the case :math:`w = (w_1 - w_0)/\sqrt2`.
 """
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from scipy.linalg.lapack import dgejsv
@@ -83,7 +81,7 @@ class Gaussian:
             raise ValueError("root must be lower triangular, with a positive diagonal")
 
     @classmethod
-    def isotropic(cls, mean: ArrayLike, sigma: ArrayLike = 1.0) -> Gaussian:
+    def isotropic(cls, mean: ArrayLike, sigma: ArrayLike = 1.0) -> Self:
         """The distribution with Σ = σ²I.
 
         Parameters
@@ -103,7 +101,7 @@ class Gaussian:
         return cls(mean, root)
 
     @classmethod
-    def standard(cls, classes: int, dim: int) -> Gaussian:
+    def standard(cls, classes: int, dim: int) -> Self:
         """N(0, I), the usual data-free prior.
 
         Parameters
@@ -143,7 +141,7 @@ class Gaussian:
         """C, the number of classes."""
         return 2 if self.mean.ndim == 1 else len(self.mean)
 
-    def kl(self, prior: Gaussian) -> float:
+    def kl(self, prior: Self) -> float:
         r"""The KL divergence of this distribution from a prior :math:`N(m^0_c, \Sigma_0)`.
 
         .. math:: \tfrac12 \sum_c (m_c - m^0_c)^\top \Sigma_0^{-1} (m_c - m^0_c)
@@ -257,7 +255,7 @@ class Gaussian:
         """
         return self.covariance.scale(noise)
 
-    def log_ratio(self, weights: ArrayLike, prior: Gaussian) -> float:
+    def log_ratio(self, weights: ArrayLike, prior: Self) -> float:
         """The log density ratio at one draw, which `single_draw_certificate` needs.
 
         Parameters

@@ -1,9 +1,7 @@
 """A Gaussian distribution over a tree of weights, with one σ for each weight (Chapter 20)."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import jax
 import numpy as np
@@ -60,7 +58,7 @@ class GaussianWeights(NamedTuple):
     sigma: Tree
 
     @classmethod
-    def around(cls, mean: Tree, sigma: Tree) -> GaussianWeights:
+    def around(cls, mean: Tree, sigma: Tree) -> Self:
         """Centre a Gaussian on some weights.
 
         Parameters
@@ -97,7 +95,7 @@ class GaussianWeights(NamedTuple):
         (mean, unflatten), (sigma, _) = ravel_pytree(self.mean), ravel_pytree(self.sigma)
         return unflatten(mean + sigma * jax.random.normal(key, mean.shape, mean.dtype))
 
-    def kl(self, prior: GaussianWeights) -> float:
+    def kl(self, prior: Self) -> float:
         r"""The KL divergence from a prior, by Lemma 6.2 of the book.
 
         .. math:: \frac12 \sum_j \left( \frac{(\bar\theta_j - \theta_{0j})^2 + \sigma_j^2}
