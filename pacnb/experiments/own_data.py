@@ -12,7 +12,6 @@ from sklearn.utils import check_X_y
 from pacnb import guards, keys
 from pacnb.bounds import clopper_pearson
 from pacnb.certificate import Certificate
-from pacnb.certification.scoring import Scores
 from pacnb.rows import Rows, names_subjects
 from pacnb.streams import stream
 from pacnb.typing import Indices
@@ -44,7 +43,8 @@ def _check_order(rows: Rows, order: Indices) -> None:
         return forest.predict(rows.X[test]) != rows.y[test]
 
     test, train = np.split(order, [len(order) // 5])
-    found = Scores(rows.take(test, train), errors(train, test)).certify(0.05)
+    value = holdout_bound(wrong := errors(train, test), 0.05, rows.take(test, train))
+    found = bare(value, 0.05, inputs={"emp_risk": wrong.mean()})
     split = next(guards.second_splits(rows))  # the rows in their given order
     guards.check_split(rows, found, errors, split, "groups (--group)")
 
