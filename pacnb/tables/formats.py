@@ -1,4 +1,4 @@
-"""From the bytes of a file to rows of text: delimited text, svmlight, or a workbook."""
+"""From the bytes of a file to rows of text: delimited text, or svmlight."""
 
 import bz2
 import csv
@@ -7,26 +7,20 @@ import io
 import lzma
 import os
 import re
-import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from datetime import date
-from itertools import islice, product
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
-from python_calamine import CalamineError, CalamineSheet, SheetVisibleEnum, load_workbook
 
-from pacnb.tables.cells import cell_text
-from pacnb.tables.table import MAX_BYTES, TOO_BIG, Column, Layout, Table, check_size, listing
+from pacnb.tables.table import MAX_BYTES, TOO_BIG, Column, Layout, Table, check_size
 
 #: A row's line number in the file, and its cells.
 Row: TypeAlias = tuple[int, list[str]]
 
 DELIMITERS = "\t;|, "
 ENCODING = "Save it as UTF-8, or name its encoding in encoding= (--encoding)."
-#: How a workbook starts: xlsx, xlsb and ods are zip archives, and xls is a compound file.
-WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 #: What spreadsheets save in Asia and in Europe.
 _CODE_PAGES = ["gb18030", "big5", "euc-jp", "koi8-r", "cp874", "cp932", "cp949"]
@@ -193,35 +187,3 @@ def svmlight_table(text: str) -> Table:
         columns.append(Column(name, texts, values, codes, texts, np.array([values, values])))
     layout = Layout(names=tuple(named), sparse=True)
     return Table(tuple(columns), np.array([i for i, _ in rows]), (), True, layout)
-
-
-def sheet_grids(content: bytes, only: str | None) -> list[Grid]:
-    """The visible sheets of a workbook, or one sheet. Formulas give their saved values."""
-    try:
-        if content.startswith(b"PK"):
-            parts = zipfile.ZipFile(io.BytesIO(content)).infolist()
-            check_bytes(sum(part.file_size for part in parts))
-        book = load_workbook(io.BytesIO(content))
-        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        if only not in (None, *book.sheet_names):
-            raise ValueError(f"there is no sheet {only!r}, only {listing(book.sheet_names)}")
-        return [_sheet_grid(book.get_sheet_by_name(name)) for name in ([only] if only else shown)]
-    except (CalamineError, zipfile.BadZipFile) as error:
-        raise ValueError(f"the file is not a readable xlsx, xls or ods file: {error}") from None
-
-
-def _sheet_grid(sheet: CalamineSheet) -> Grid:
-    check_size(sheet.total_height, sheet.total_width + 1)
-    rows = [list(map(_sheet_text, row)) for row in sheet.to_python(skip_empty_area=False)]
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-        block = rows[top : bottom + 1]
-        if sum(bool(cell) for row in block for cell in row) > 1:  # else it is a title or a remark
-            for row, place in product(block, range(left, min(right + 1, len(block[0])))):
-                row[place] = block[0][left]
-    return Grid(enumerate(rows, 1), sheet=sheet.name)
-
-
-def _sheet_text(cell: Any) -> str:
-    """A workbook stores a whole number as a float, and a date as its midnight."""
-    whole = isinstance(cell, float) and cell.is_integer()
-    return cell_text(int(cell) if whole else cell) + " 00:00:00" * (type(cell) is date)

@@ -7,7 +7,7 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 
-from pacnb.tables import formats
+from pacnb.tables import formats, workbooks
 from pacnb.tables import header as headers
 from pacnb.tables.cells import cell_text, read_column, with_marks
 from pacnb.tables.formats import Grid, Row
@@ -86,9 +86,9 @@ def read(data: Any, target: str | None, told: Layout, expected: Expected | None 
         return data
     if not isinstance(data, str | os.PathLike | bytes):
         table = data if isinstance(data, Table) else frame_table(data)
-    elif (content := formats.content_of(data)).startswith(formats.WORKBOOKS):
+    elif (content := formats.content_of(data)).startswith(workbooks.WORKBOOKS):
         wanted = expected.columns if expected else [target] if target else []
-        grid = _choose_sheet(formats.sheet_grids(content, told.sheet), wanted if header else [])
+        grid = _choose_sheet(workbooks.sheet_grids(content, told.sheet), wanted if header else [])
         table = _from_grid(grid, target, header, expected)
     else:
         known = expected.layout if expected else Layout()
