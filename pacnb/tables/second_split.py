@@ -38,7 +38,7 @@ def check_independence(task: Task, rows: Rows, seed: int) -> None:
     found = Scores(rows.take(test, train), errors(train, test)).certify(0.05)
 
     # Copies, and rows of one group, may be as alike as they please: look at one of each.
-    at = np.intersect1d(*(np.unique(k, return_index=True)[1] for k in (task.units, rows.keys)))
+    at = np.intersect1d(np.unique(task.units, True)[1], np.unique(rows.keys, True)[1])
     last, level = f"the last {'groups' if task.group else 'rows'} of each class", guards.LEVEL
     if guards.neighbours_are_alike(rows.take(at)):  # that is evidence already, so we ask for less
         level = 0.5 if guards.clustering(rows.cells, at) > guards.STRONG else 0.02
