@@ -22,6 +22,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stderr, redirect_stdout
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -96,10 +97,15 @@ def _script(cells: list[dict[str, Any]]) -> Iterator[needs.Statement]:
     for place, cell in enumerate(cells):
         source = cell["source"] if cell.get("whole") else cell.get("apart", cell["source"])
         try:
-            yield from needs.statements(needs.parse(source, _file(cells, place)), place)
+            yield from _statements(source, _file(cells, place), place)
         except SyntaxError:  # in an earlier answer, it must not keep a later one from running
             if cell.get("whole"):
                 raise
+
+
+@lru_cache(maxsize=200)  # from one request to the next, few cells change
+def _statements(source: str, file: str, place: int) -> tuple[needs.Statement, ...]:
+    return tuple(needs.statements(needs.parse(source, file), place))
 
 
 def _file(cells: list[dict[str, Any]], place: int) -> str:

@@ -39,6 +39,18 @@ class Statement:
     def text(self) -> str:
         return ast.unparse(self.node)
 
+    @cached_property
+    def alters(self) -> set[str]:
+        """The names whose objects it may change in place; for a function, when that is called."""
+        lines = self.node.body if isinstance(self.node, ast.FunctionDef) else [self.node]
+        return {name for line in lines for name in names.altered(line)}
+
+    @cached_property
+    def declares(self) -> set[str]:
+        """The names in its `global` statements."""
+        found = (node for node in ast.walk(self.node) if isinstance(node, ast.Global))
+        return {name for node in found for name in node.names}
+
     @property
     def replaces(self) -> bool:
         """Whether nothing remains of what its names held before."""
@@ -114,17 +126,15 @@ def _changed(statement: Statement, reads: set[str], known: dict[str, Statement])
     """The names whose objects a statement may change, or draw random numbers from."""
     if isinstance(statement.node, names.DEFINITIONS):
         return set()
-    changed = names.altered(statement.node) | reads & {_STREAM}
+    changed = statement.alters | reads & {_STREAM}
     for name in reads & known.keys():
         match known[name].node:
             case ast.Assign(value=ast.Call(func=ast.Attribute(attr=kind) | ast.Name(id=kind))):
                 changed |= {name} if kind in _GENERATORS else set()
-            case ast.FunctionDef(body=body) as function:
-                inside = {each for line in body for each in names.altered(line)}
-                changed |= inside & known[name].reads
-                declared = (node for node in ast.walk(function) if isinstance(node, ast.Global))
-                changed |= {each for node in declared for each in node.names}
-                if inside & {argument.arg for argument in function.args.args}:
+            case ast.FunctionDef(args=arguments):
+                function = known[name]
+                changed |= function.alters & function.reads | function.declares
+                if function.alters & {argument.arg for argument in arguments.args}:
                     changed |= statement.now
     for name in changed & known.keys():  # another name for an object, or a view of an array
         match known[name].node:
