@@ -3,6 +3,8 @@
 from playwright.sync_api import expect
 
 SLOW = 600_000  # milliseconds; only a test that fails waits so long
+#: Or the page is drawn anew sixty times a second, for as long as Python is at work.
+STILL = "progress { appearance: none }"
 
 
 class Editor:
@@ -55,6 +57,6 @@ class Editor:
         return self.frame.locator("figure.pacnb-explorer").evaluate_all(
             """(figures) => figures.map((figure) => [...Bokeh.index]
                 .filter((view) => figure.contains(view.el))
-                .flatMap((view) => view.model.renderers)
+                .flatMap((view) => view.model.renderers ?? [])
                 .flatMap((renderer) => [...(renderer.data_source.data.y ?? [])]))"""
         )

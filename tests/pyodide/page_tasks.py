@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 
 import nbformat
 
@@ -33,7 +34,9 @@ class Case:
         return regions.replaced(self.solution, regions.SOLUTION, lambda _: "return 0.4321")
 
 
+@cache
 def cases():
+    found = []
     for path in notebooks():
         notebook = nbformat.read(path, as_version=4)
         script, code = editors.script(notebook), editors.code_cells(notebook)
@@ -42,4 +45,5 @@ def cases():
             name = "lab" if task.kind == "lab" else re.search(r"def (\w+)", source)[1]
             whole = sorted({*task.editable, *task.always})
             jax = editors.needs_jax(notebook, task)
-            yield Case(path.stem, name, task.editable, whole, script, source, jax)
+            found.append(Case(path.stem, name, task.editable, whole, script, source, jax))
+    return found

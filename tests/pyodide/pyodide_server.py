@@ -19,7 +19,7 @@ from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from types import ModuleType
+from types import MethodType, ModuleType
 from uuid import uuid4
 
 import numpy as np
@@ -28,6 +28,7 @@ import pyodide_copy
 OPERATIONS = vars(operator) | {"import": import_module}
 OPERATIONS |= {each.__name__: each for each in (getattr, setattr, isinstance, len, list, repr)}
 LIBRARIES = tuple(pyodide_copy.STOOD_IN_FOR.values())
+PURE = ("scipy.special", "scipy.linalg")
 
 
 class Conversation:
@@ -53,7 +54,8 @@ class Conversation:
 
     def _work(self, operation, args, options):
         try:
-            self._say("return", OPERATIONS[operation](*args, **options))
+            result = OPERATIONS[operation](*args, **options)
+            self._say("always" if _lasts(operation, args[0], result) else "return", result)
         except Exception as error:
             self._say("raise", _builtin(type(error))(str(error)))
 
@@ -74,8 +76,9 @@ class Conversation:
         def name(thing):
             named = isinstance(thing, type) or callable(thing)
             home = str(getattr(thing if named else type(thing), "__module__", ""))
-            compiled = isinstance(thing, np.ufunc) or type(thing).__name__ == "fortran"
-            if not (home.startswith(LIBRARIES) or compiled or isinstance(thing, ModuleType)):
+            if not (
+                home.startswith(LIBRARIES) or _is_compiled(thing) or isinstance(thing, ModuleType)
+            ):
                 return None
             if isinstance(thing, type) and issubclass(thing, Exception):
                 return "error", (thing.__name__, _builtin(thing))
@@ -85,6 +88,17 @@ class Conversation:
         pickler = type("Pickler", (pickle.Pickler,), {"persistent_id": staticmethod(name)})
         pickler(body := io.BytesIO(), protocol=4).dump(message)
         self.to_browser.put(body.getvalue())
+
+
+def _lasts(operation, subject, result):
+    """Whether the same request will always get this answer, so that the browser may keep it."""
+    if operation == "call":
+        return _is_compiled(subject) or str(getattr(subject, "__module__", "")).startswith(PURE)
+    return isinstance(subject, ModuleType) or isinstance(result, ModuleType | MethodType)
+
+
+def _is_compiled(thing):
+    return isinstance(thing, np.ufunc) or type(thing).__name__ == "fortran"
 
 
 def _builtin(error):

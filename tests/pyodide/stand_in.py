@@ -16,6 +16,9 @@ from elementwise import FUNCTIONS
 from js import XMLHttpRequest
 from pyodide.ffi import to_js
 
+#: The answers that cannot change, by their requests. A request takes some milliseconds.
+KEPT = {}
+
 
 class Remote:
     __array_ufunc__ = None  # so that `array @ remote` comes here
@@ -124,11 +127,16 @@ def ask(operation, /, *args, **options):
 
     def post(address, message):
         Pickler(body := io.BytesIO(), protocol=4).dump(message)
+        if kept := KEPT.get(question := body.getvalue()):
+            return Unpickler(io.BytesIO(kept)).load()
         request = XMLHttpRequest.new()
         request.open("POST", f"/stand-in/{address}", False)
         request.responseType = "arraybuffer"
-        request.send(to_js(body.getvalue()))
-        return Unpickler(io.BytesIO(request.response.to_bytes())).load()
+        request.send(to_js(question))
+        kind, content = Unpickler(io.BytesIO(answer := request.response.to_bytes())).load()
+        if kind == "always" and not functions and len(question) + len(answer) < 100_000:
+            KEPT[question] = answer
+        return kind, content
 
     kind, content = post("", (operation, args, options))
     while kind == "call":

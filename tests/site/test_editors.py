@@ -3,6 +3,7 @@
 import json
 import re
 import urllib.request
+from types import SimpleNamespace
 from urllib.error import HTTPError
 
 import elementwise
@@ -11,7 +12,7 @@ import numpy as np
 import pyodide_copy
 import pytest
 from axe_playwright_python.sync_playwright import Axe
-from editor_driver import SLOW, Editor
+from editor_driver import SLOW, STILL, Editor
 from page_tasks import cases
 from playwright.sync_api import expect
 from pyodide_server import serving_with_python
@@ -27,6 +28,10 @@ CASES = {case.name: case for case in cases() if case.chapter.startswith("13")}
 EXERCISE, EARLIER, LAB = CASES["chance_of_riches"], CASES["my_repaired"], CASES["lab"]
 PAGE = f"notebooks/{LAB.chapter}"
 HEAD = "def chance_of_riches(eta, p, n, delta):\n"
+BINDER = "https://binder.example/chapter"
+# Each key and click, and axe, would go through the whole chapter's formulas.
+WITHOUT_PROSE = """document.querySelectorAll('.bd-article section > *').forEach((part) =>
+    part.matches('.pacnb-editable, :has(.pacnb-editable)') || part.remove())"""
 
 
 @pytest.fixture(scope="module")
@@ -36,17 +41,41 @@ def python(site):
 
 
 @pytest.fixture(scope="module")
-def phone(browser, python):
-    """One page for most of the tests, so that they start Python only once."""
+def other_host(site):
+    with serving_with_python(site) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def heard():
+    """The addresses that the page has asked for, and its uncaught errors."""
+    return SimpleNamespace(asked=[], errors=[])
+
+
+@pytest.fixture(scope="module")
+def phone(browser, site, python, other_host, heard):
+    """One page for all the tests, so that they start Python only once.
+
+    Its site has a Binder, takes Pyodide from another host, and marks one exercise as needing JAX.
+    """
+    chapter = json.loads((site / f"{PAGE}.cells.json").read_bytes())
+    chapter["pyodide"] = f"{other_host.url}pyodide/"
+    html = (site / f"{PAGE}.html").read_text("utf-8")
+    html = html.replace("data-binder=", f'data-binder="{BINDER}" data-built-with=')
+    html = re.sub(r"(my_repaired.*?jax(?:\"|&quot;): )false", r"\1true", html, count=1)
     size = {"width": 360, "height": 740}
-    context = browser.new_context(viewport=size, has_touch=True, color_scheme="dark")
-    page, errors = context.new_page(), []
-    page.set_default_timeout(120_000)
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    visit(page, f"{python.url}{PAGE}.html")
-    yield page
-    context.close()
-    assert errors == []
+    looks = {"viewport": size, "color_scheme": "dark", "reduced_motion": "reduce"}
+    with browser.new_page(has_touch=True, **looks) as page:
+        page.set_default_timeout(120_000)
+        page.on("pageerror", lambda error: heard.errors.append(str(error)))
+        page.on("request", lambda request: heard.asked.append(request.url))
+        page.route("**/*.cells.json", lambda to: to.fulfill(json=chapter), times=1)
+        page.route("**/*.html", lambda to: to.fulfill(body=html, content_type="text/html"), times=1)
+        visit(page, f"{python.url}{PAGE}.html")
+        page.add_style_tag(content=STILL)
+        page.evaluate(WITHOUT_PROSE)
+        yield page
+    assert heard.errors == []
 
 
 @pytest.fixture
@@ -73,42 +102,32 @@ def test_no_solution_is_in_what_the_editors_fetch(site):
     assert "HIDDEN" not in fetched and "chance_of_riches" in fetched
 
 
-def test_loading_from_another_host_fails_and_then_succeeds(browser, site, url, python):
-    chapter = json.loads((site / f"{PAGE}.cells.json").read_bytes())
-    binder = "https://binder.example/chapter"
-    with browser.new_page() as page:
-        asked = []
-        page.on("request", lambda request: asked.append(request.url))
-        page.route("**/*.cells.json", lambda to: to.fulfill(json=chapter | {"pyodide": elsewhere}))
-        html = (site / f"{PAGE}.html").read_text("utf-8")
-        html = html.replace("data-binder=", f'data-binder="{binder}" data-built-with=')
-        html = re.sub(r"(my_repaired.*?jax(?:\"|&quot;): )false", r"\1true", html, count=1)
-        page.route(f"**/{PAGE}.html", lambda to: to.fulfill(body=html, content_type="text/html"))
-        elsewhere, python.fetched[:] = f"{python.url}pyodide/", []
-        visit(page, f"{url}{PAGE}.html")
-        editor, with_jax = (Editor(page, case.editable[0]) for case in (EXERCISE, EARLIER))
-        assert "needs JAX" in with_jax.status.text_content()
-        assert not with_jax.button("check").count()
-        assert with_jax.status.get_by_role("link").get_attribute("href") == binder
-        editor.text.fill(EXERCISE.right)
-        assert not [a for a in asked if a.endswith((".json", ".whl", "worker.js"))]
-        assert python.fetched == []
+def test_loading_from_another_host_fails_and_then_succeeds(phone, answer, other_host, heard):
+    """This must be the first test to use the page."""
+    with_jax = Editor(phone, EARLIER.editable[0])
+    assert "needs JAX" in with_jax.status.text_content()
+    assert not with_jax.button("check").count()
+    assert with_jax.status.get_by_role("link").get_attribute("href") == BINDER
+    answer.text.fill(EXERCISE.right)
+    assert not [a for a in heard.asked if a.endswith((".json", ".whl", "worker.js"))]
+    assert other_host.fetched == heard.errors == []
 
-        with pytest.MonkeyPatch.context() as patch:
-            patch.delitem(pyodide_copy.files(), "pyodide.asm.wasm")
-            assert editor.run() == ""
-        assert "Python could not be loaded" in editor.status.text_content()
-        assert editor.status.get_by_role("link").get_attribute("href") == binder
-        with page.expect_download() as download:
-            editor.status.get_by_role("button", name="download the notebook").click()
-        assert "log_wealth" in download.value.path().read_text("utf-8")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delitem(pyodide_copy.files(), "pyodide.asm.wasm")
+        assert answer.run() == ""
+    assert "Python could not be loaded" in answer.status.text_content()
+    assert answer.status.get_by_role("link").get_attribute("href") == BINDER
+    with phone.expect_download() as download:
+        answer.status.get_by_role("button", name="download the notebook").click()
+    assert "log_wealth" in download.value.path().read_text("utf-8")
+    heard.errors.clear()  # Pyodide's own, about the missing file
 
-        editor.start()
-        expect(editor.status).to_have_text("Loading Python…", timeout=SLOW)
-        expect(editor.frame.locator("progress")).to_be_visible()
-        assert editor.wait() == "chance_of_riches: correct.\n"
-        assert {name.partition("-")[0] for name in python.fetched if ".whl" in name} == {"numpy"}
-        assert page.workers
+    answer.start()
+    expect(answer.status).to_have_text("Loading Python…", timeout=SLOW)
+    expect(answer.frame.locator("progress")).to_be_visible()
+    assert answer.wait() == "chance_of_riches: correct.\n"
+    assert {name.partition("-")[0] for name in other_host.fetched if ".whl" in name} == {"numpy"}
+    assert phone.workers
 
 
 def test_a_blank_and_a_wrong_answer_get_the_notebooks_verdicts(answer):
@@ -234,11 +253,12 @@ def test_sliders_compute_and_stop_ends_any_loop(phone, lab, answer):
     assert len(answer.wait()) < 21_000
 
 
-def test_work_survives_a_reload_and_is_in_the_notebook(phone, python, answer, lab, site):
+def test_work_survives_a_reload_and_is_in_the_notebook(phone, answer, lab, site):
     mine = f"{HEAD}    return 'δ </script>'"
     answer.text.fill(mine)
     lab[0].text.fill("# my lab")
-    visit(phone, f"{python.url}{PAGE}.html")
+    phone.route(re.compile("mathjax|bokeh|explorer.js"), lambda to: to.abort())  # slow to start
+    phone.reload()
     assert (answer.text.input_value(), lab[0].text.input_value()) == (mine, "# my lab")
     with phone.expect_download() as download:
         answer.button("download").tap()

@@ -1,16 +1,22 @@
 """The book's exercises and labs, solved on their pages, in Chromium and Pyodide.
 
-The Python is that of tests/pyodide. With PACNB_FULL_PYODIDE=1 it is the one that the site names,
-which takes the network, and then nothing is left out and each chapter starts it afresh.
+The Python is that of tests/pyodide, and the chapters' editors take turns on one page. With
+PACNB_FULL_PYODIDE=1 it is the one that the site names, which takes the network, and then nothing is
+left out and each chapter has its own page.
 """
 
 import os
 import re
+from functools import lru_cache
+from pathlib import Path
 
+import editor_driver
 import pytest
-from editor_driver import Editor
+from editor_driver import STILL, Editor
 from page_tasks import cases
 from pyodide_server import serving_with_python
+
+from pacbook.site.browser import visit
 
 pytestmark = pytest.mark.browser
 
@@ -21,12 +27,6 @@ BEYOND_THE_STAND_IN |= {"09-first_order_weights", "09-best_over_shares"}
 TO_SAVE_TIME = {f"{chapter:02}-lab" for chapter in (6, 7, 9, 10, 14, 17, 19, 20, 21)}
 TO_SAVE_TIME |= {"06-tuned_certificate", "19-best_margin_bound", "21-my_step", "21-my_recursion"}
 CASES = [case for case in cases() if FULL or str(case) not in BEYOND_THE_STAND_IN | TO_SAVE_TIME]
-# Starting Python takes seconds, so the chapters are opened in a frame, and share one worker.
-ONE_WORKER = """if (window !== top) window.Worker = function (...how) {
-    const worker = (top.python ??= new top.Worker(...how));
-    worker.terminate = () => ((top.python = null), top.Worker.prototype.terminate.call(worker));
-    return worker;
-};"""
 
 
 @pytest.fixture(scope="module")
@@ -44,19 +44,19 @@ def open_chapter(browser, address):
     page.set_default_timeout(120_000)
     page.on("pageerror", lambda error: errors.append(str(error)))
     if not FULL:
-        page.add_init_script(ONE_WORKER)
-    session = page.context.new_cdp_session(page)
-    session.send("Network.enable")
-    session.send("Network.setBlockedURLs", {"urls": ["*/mathjax/*"]})  # most of a page's work
-    page.goto(f"{address}licences.txt")
-    page.set_content('<iframe name="chapter" style="width:1200px;height:680px"></iframe>')
-    frame = page.frame("chapter")
+        page.goto(f"{address}licences.txt")
+        page.set_content(f"<!doctype html><style>{STILL}</style>")
+        page.add_script_tag(path=Path(editor_driver.__file__).with_name("one_page.js"))
 
+    @lru_cache(maxsize=1)
     def opened(name):
-        if frame.url != (wanted := f"{address}notebooks/{name}.html"):
-            frame.goto(wanted)
-            frame.wait_for_function("!document.querySelector('.pacnb-explorer:not([data-ready])')")
-        return frame
+        chapter = f"{address}notebooks/{name}.html"
+        if FULL:
+            visit(page, chapter)
+        else:
+            page.evaluate("(chapter) => showEditors(chapter)", chapter)
+            page.wait_for_function("!document.querySelector('.pacnb-explorer:not([data-ready])')")
+        return page
 
     yield opened
     page.close()
@@ -67,8 +67,8 @@ def numbers(texts):
     return [float(re.sub("[,%]", "", text).replace("−", "-")) for text in texts]
 
 
-def solve(case, frame):
-    editor = Editor(frame, case.editable[0])
+def solve(case, page):
+    editor = Editor(page, case.editable[0])
     assert "your code here" in editor.text.input_value()
     said = editor.run(case.wrong)
     assert re.search(rf"{case.name}: not right yet\. (For .*, got |The check could not)", said)
@@ -78,9 +78,9 @@ def solve(case, frame):
     assert editor.status.text_content() == "Correct."
 
 
-def explore(case, frame):
+def explore(case, page):
     """The book's figure was computed by the whole notebook, under CPython."""
-    editors = [Editor(frame, place) for place in case.editable]
+    editors = [Editor(page, place) for place in case.editable]
     for editor in editors[:-1]:
         editor.text.fill(editor.text.input_value() + "\n")  # a changed cell is run whole
     said = editors[-1].run()
@@ -95,8 +95,8 @@ def explore(case, frame):
 
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_it_runs_on_the_page(case, open_chapter):
-    frame = open_chapter(case.chapter)
+    page = open_chapter(case.chapter)
     if case.jax:
-        assert "needs JAX" in Editor(frame, case.editable[0]).status.text_content()
+        assert "needs JAX" in Editor(page, case.editable[0]).status.text_content()
     else:
-        (explore if case.name == "lab" else solve)(case, frame)
+        (explore if case.name == "lab" else solve)(case, page)

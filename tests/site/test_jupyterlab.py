@@ -22,6 +22,8 @@ from pacbook.site.start_notebooks import KERNEL
 pytestmark = pytest.mark.browser
 
 PATIENCE = 120_000
+# While a test waits, neither it nor a spinner should have the page drawn sixty times a second.
+POLLING, STILL = 100, "*, ::before, ::after { animation: none !important }"
 IDLE = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
 FRONT = "jupyterapp.shell.currentWidget.id"
 WIDGETS = [
@@ -77,7 +79,8 @@ def jupyterlab(program, home, browser):
             page = browser.new_page(viewport={"width": 1280, "height": 1000})
             page.set_default_timeout(PATIENCE)
             page.goto(f"http://127.0.0.1:{port}/?token={token}")
-            page.wait_for_function("window.jupyterapp")
+            page.add_style_tag(content=STILL)
+            page.wait_for_function("window.jupyterapp", polling=POLLING)
             page.evaluate("jupyterapp.restored.then(() => null)")
             yield page
             page.close()
@@ -112,7 +115,8 @@ def do(page, command, **arguments):
 
 def showing(page, name):
     """The notebook in front, once it is the one of this name and its kernel is ready."""
-    page.wait_for_function(f"{IDLE} && jupyterapp.shell.currentWidget.context.path === '{name}'")
+    ready = f"{IDLE} && jupyterapp.shell.currentWidget.context.path === '{name}'"
+    page.wait_for_function(ready, polling=POLLING)
     return page.locator(f"[id='{page.evaluate(FRONT)}']")
 
 
