@@ -19,20 +19,29 @@ import joblib
 import numpy as np
 from comm import DummyComm
 from IPython import get_ipython
-from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.legend import Legend
 from PIL.Image import Image
+from pygments.lexers.python import PythonLexer
 
 import pacnb
 from pacbook.chapters import ensembles
 from pacbook.exercises import STRICT
-from pacbook.explorers import Explorer
+from pacbook.explorers import Axis, Curve, Explorer, Panel
+from pacbook.explorers.drawing import still
 from pacnb import datasets, features, gibbs
 
 SHOWN = []  # each explorer that the chapter has shown, with the HTML that showed it
 COLLISIONS = []
+
+
+def warm_up():
+    """Before kernels are forked: find the fonts, measure the powers of ten, compile a lexer."""
+    axes = [Axis("x", 10.0**-k, 10.0**k, log=True) for k in (0.5, 2, 4, 6)]
+    line = Curve([1, 2], [1, 2], label="y")
+    still([Panel(axis, axis, [line], title="z") for axis in axes], {}, dpi=120)
+    PythonLexer()
 
 
 def watch():
@@ -110,7 +119,7 @@ def marks_only():
 
     with (
         patch.object(ConstrainedLayoutEngine, "execute", lambda *_: None),
-        patch.object(Axis, "draw", lambda axis, _: axis._update_ticks()),
+        patch("matplotlib.axis.Axis.draw", lambda axis, _: axis._update_ticks()),
         patch.object(Legend, "draw", lambda *_: None),
         patch.object(Image, "save", checksum),
         patch("comm.create_comm", DummyComm),

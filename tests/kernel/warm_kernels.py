@@ -5,7 +5,6 @@ Of ours it imports only `chapter_checks`, which every kernel needs before its fi
 
 import atexit
 import gc
-import io
 import json
 import os
 import signal
@@ -20,8 +19,7 @@ import psutil
 
 LIBRARIES = """ipykernel.kernelapp ipykernel.debugger IPython.core.completerlib
 IPython.extensions.storemagic importlib.readers pdb sqlite3 tornado.platform.asyncio pandas
-scipy.stats sklearn.datasets sklearn.ensemble sklearn.linear_model sklearn.neighbors tqdm
-chapter_checks"""
+scipy.stats sklearn.datasets sklearn.ensemble sklearn.linear_model sklearn.neighbors tqdm"""
 
 
 class Forked(psutil.Process):
@@ -62,10 +60,7 @@ def serve():
     gc.disable()
     for name in LIBRARIES.split():
         import_module(name)
-    figure = import_module("matplotlib.figure").Figure()  # finds the fonts, and reads a formula
-    figure.add_subplot(yscale="log")
-    figure.savefig(io.BytesIO())
-    import_module("pygments.lexers.python").PythonLexer()  # compiles its patterns
+    import_module("chapter_checks").warm_up()
     gc.freeze()
     gc.enable()
     kernels = []

@@ -47,7 +47,7 @@ class _Slice:
         self.main, self.modules = main, dict[Any, Script]()
         self.taken: dict[Script, dict[Statement, float]] = defaultdict(dict)
         self.meanings: dict[Statement, dict[Any, Symbol | str]] = defaultdict(dict)
-        self.needs: dict[Script, set[Script]] = {main: set()}
+        self.needs: dict[Script, list[Script]] = {main: []}
         self.found: dict[tuple[Script, str, int], Symbol | None] = {}
 
     def take(self, script: Script, statement: Statement, place: int, called_at: int) -> None:
@@ -67,7 +67,7 @@ class _Slice:
         if module not in self.modules:
             self.modules[module] = module_script(module)
         home = self.modules[module]
-        self.needs.setdefault(script, set()).add(home)
+        self.needs.setdefault(script, []).append(home)
         return self.need(home, name, len(home.statements), None) or (module, name, name)
 
     def need(self, script: Script, name: str, at: int, user: Statement | None) -> Symbol | None:
@@ -134,7 +134,7 @@ class _Slice:
             cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
             values = function.__globals__ | {name: cell.cell_contents for name, cell in cells}
             self.modules[function] = Script("", [], values)
-            self.needs.setdefault(script, set()).add(self.modules[function])
+            self.needs.setdefault(script, []).append(self.modules[function])
         return self.modules[function]
 
     def spellings(self) -> dict[Symbol, str]:
