@@ -43,7 +43,8 @@ def expit(x):
 
 @_quiet
 def ndtr(x):
-    return np.asarray(np.frompyfunc(math.erfc, 1, 1)(-x / math.sqrt(2)) / 2, dtype=float)
+    values = map(math.erfc, np.ravel(-x / math.sqrt(2)).tolist())
+    return (np.fromiter(values, float, x.size) / 2).reshape(x.shape)
 
 
 @_quiet
