@@ -64,6 +64,7 @@ def jupyterlab(program, home, browser):
     lab |= {"extension_manager": "readonly"}
     lab |= {"check_for_updates_class": "jupyterlab.NeverCheckForUpdate"}
     settings = {"ServerApp": server, "LabApp": lab, "IdentityProvider": {"token": token}}
+    settings["LanguageServerManager"] = {"autodetect": False}  # it would ask npm
     config.mkdir()
     (config / "jupyter_server_config.json").write_text(json.dumps(settings))
     private = {"JUPYTER_RUNTIME_DIR": str(runtime), "JUPYTER_CONFIG_DIR": str(config)}
