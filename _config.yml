@@ -26,7 +26,9 @@ sphinx:
     bibtex_default_style: plain
     autodoc_member_order: bysource
     autodoc_typehints: none
+    bibtex_tooltips: false # a citation has a preview
     default_role: code
+    numfig: false
     html_use_index: false
     html_domain_indices: false
     html_theme_options:

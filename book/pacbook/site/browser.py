@@ -21,7 +21,9 @@ _NAMES = (
 #: collections of garbage, to repay their cost.
 SHORT_VISITS = (
     "--js-flags=--no-turbofan --no-maglev --single-threaded-gc "
-    "--min-semi-space-size=64 --max-semi-space-size=64 --initial-old-space-size=512"
+    "--min-semi-space-size=64 --max-semi-space-size=64 --initial-old-space-size=512 "
+    "--no-wasm-inlining --no-wasm-loop-unrolling --no-wasm-loop-peeling --wasm-lazy-validation "
+    "--wasm-tiering-budget=100000000"
 )
 _SETTLED = """async () => {
     const late = () => document.querySelector('.pacnb-explorer:not([data-ready], [data-src])');

@@ -85,6 +85,18 @@ def _configure(app: Sphinx, config: Config) -> None:
         app.tags.add("solutions")
 
 
+def _no_index(app: Sphinx) -> None:
+    """search.py writes the index, so Sphinx need not read every word for one of its own."""
+    builder: Any = app.builder
+    builder.index_page = builder.dump_search_index = lambda *page: None
+
+
+def _only_own_headings(app: Sphinx, doctree: Any, name: str) -> None:
+    """Each page's sidebar would copy the headings of every other page, only to drop them."""
+    for other in app.env.found_docs - app.env.toctree_includes.keys():
+        app.env.metadata[other]["tocdepth"] = 0 if other == name else 1
+
+
 def _finish_article(app: Sphinx, name: str, page: Any) -> None:
     """Add the answer key for print, and link the terms."""
     add_answer_key(page)
@@ -152,6 +164,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("source-read", _link_prose)
     app.connect("autodoc-process-docstring", _link_docstring, priority=900)  # after Napoleon
     app.connect("config-inited", _configure, priority=100)
+    app.connect("builder-inited", _no_index)
+    app.connect("doctree-resolved", _only_own_headings)
     app.connect("html-page-context", _page, priority=900)
     app.connect("build-finished", _finish)
     app.add_css_file("explorer.css")

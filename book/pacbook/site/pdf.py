@@ -1,15 +1,15 @@
 """The whole book as one PDF: its built pages joined, and printed by Chromium."""
 
 import io
-import json
 import posixpath
 from html import escape
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from playwright.sync_api import Page
-from pypdf import PdfReader, PdfWriter
-from pypdf.generic import ArrayObject, NameObject
+from pypdf import PageObject, PdfReader, PdfWriter
+from pypdf.generic import ArrayObject, Fit, NameObject
 
 from pacbook.site.articles import articles, document, having
 from pacbook.site.browser import chromium, serving, visit
@@ -18,44 +18,73 @@ from pacbook.site.sources import is_reference, title
 from pacnb import __version__
 
 NAME = "pacnb.pdf"
+#: A page, counted from the first with a number, and a point on it.
+Place = tuple[int, Fit]
 _ONLINE_ONLY = ("book/gallery", "book/calculator")  # and the reference
-_MATHJAX = {"processHtmlClass": "math", "enableAssistiveMml": False, "enableMenu": False}
+# Nothing is laid out until it is printed, so print.css sizes the formulas, and MathJax does not.
+_MATHJAX = """{options: {
+    processHtmlClass: "math", enableAssistiveMml: false, enableMenu: false,
+    renderActions: {metrics: [110, (page) => {
+        for (const formula of page.math) formula.setMetrics(14, 7, 627, 1e6, 1);
+    }, ""]},
+}}"""
+_FONTS = "async () => { await Promise.all([...document.fonts].map((font) => font.load())) }"
+_SHOW = """([piece, first]) => {
+    for (const each of document.querySelectorAll('main')) each.hidden = each.id !== piece;
+    document.querySelector('style').textContent = `@page :first { counter-set: page ${first} }`;
+}"""
 _STYLES = ("pygments.css", "explorer.css", "questions.css", "print.css")
-_FOOTER = '<div style="margin:auto;font-size:9px"><span class="pageNumber"></span></div>'
 
 
 def write_pdf(site: Path) -> None:
+    """Print each part by itself, since Chromium's time for a page grows with the document."""
     parts = articles(site, lambda _, name: name not in _ONLINE_ONLY and not is_reference(name))
     pages = {name: page for part in parts.values() for name, page in part.items()}
-    body = "".join(_for_print(name, page, set(pages)) for name, page in pages.items())
+    for name, page in pages.items():
+        _for_print(name, page, set(pages))
+    headings = [found for page in pages.values() for found in page.find_all(["h1", "h2", "h3"])]
+    for number, heading in enumerate(headings):
+        heading.attrs.setdefault("id", f"heading-{number}")
+    pieces = [
+        "".join(f'<article id="{name}:">{pages[name].decode_contents()}</article>' for name in part)
+        for part in parts.values()
+        if part
+    ]
+    body = "".join(f'<main id="piece-{i}">{piece}</main>' for i, piece in enumerate(pieces))
+    # Chromium records the place of whatever a link leads to.
+    body += "".join(f'<a hidden href="#{heading["id"]}"></a>' for heading in headings)
+
+    whole, places = PdfWriter(), dict[str, Place]()
     with serving(site) as url, chromium() as browser:
         tab = browser.new_page(base_url=url)
-        footer = {"header_template": "<span></span>", "footer_template": _FOOTER}
-        book = _print(tab, site / "print.html", body, display_header_footer=True, **footer)
-        # Chromium's outline has an entry for each heading, and so knows where the chapters start.
-        tops = [entry for entry in book.outline if not isinstance(entry, list)]
-        starts = dict(zip(pages, map(book.get_destination_page_number, tops), strict=True))
-        front = _print(tab, site / "print-front.html", _front(parts, starts))
-    whole = PdfWriter()
-    whole.append(front, import_outline=False)
-    whole.append(book)
-    _link_contents(whole, len(front.pages))
+        _open(tab, site / "print.html", f'<main id="front"></main>{body}')
+        for i in range(len(pieces)):
+            piece = _print(tab, f"piece-{i}", len(whole.pages) + 1)
+            for name, place in piece.named_destinations.items():
+                sheet = len(whole.pages) + (piece.get_destination_page_number(place) or 0)
+                places[unquote(name[1:])] = (sheet, Fit.xyz(place.left, place.top))
+            for page in piece.pages:
+                whole.add_page(page)
+        tab.evaluate("(html) => { front.innerHTML = html }", _front(parts, places))
+        front = _print(tab, "front", 1).pages
+    numbered = list(whole.pages)
+    for i, page in enumerate(front):
+        whole.insert_page(page, i)
+    _add_links(whole, numbered, places)
+    _add_outline(whole, numbered, places, headings)
     whole.add_metadata({"/Title": title(), "/Author": "The pacnb developers"})
-    whole.set_page_label(0, len(front.pages) - 1, "/r")  # type: ignore[arg-type]
-    whole.set_page_label(len(front.pages), len(whole.pages) - 1, "/D")  # type: ignore[arg-type]
+    whole.set_page_label(0, len(front) - 1, "/r")  # type: ignore[arg-type]
+    whole.set_page_label(len(front), len(whole.pages) - 1, "/D")  # type: ignore[arg-type]
     whole.write(site / NAME)
 
 
-def _for_print(name: str, page: Any, printed: set[str]) -> str:
-    """A page with its folds open, and with its links leading to places in the one document."""
+def _for_print(name: str, page: Any, printed: set[str]) -> None:
+    """Open a page's folds, and make its links lead to places in the one document."""
     for extra in having(page, {"script", "template", ".pacnb-panels", "input"}):
         extra.extract()
     _drop_unneeded_code(page)
     for fold in page.select("details:not(.pacnb-option)"):
         fold["open"] = ""
-    # Chromium makes the outline from its tree for screen readers, of which nothing else is kept.
-    for block in page.find_all(["p", "pre", "table", "figure", "ul", "ol"]):
-        block["aria-hidden"] = "true"
     for image in page.select("img:not([src^='data:'])"):
         image["src"] = posixpath.normpath(posixpath.join(posixpath.dirname(name), image["src"]))
     for element in page.find_all(id=True):
@@ -67,7 +96,6 @@ def _for_print(name: str, page: Any, printed: set[str]) -> str:
             link["href"] = f"#{target}:{anchor}"
         else:
             link.unwrap()
-    return f'<article id="{name}:">{page.decode_contents()}</article>'
 
 
 def _drop_unneeded_code(page: Any) -> None:
@@ -82,26 +110,35 @@ def _drop_unneeded_code(page: Any) -> None:
             needed = (needed - defined) | used
 
 
-def _link_contents(whole: PdfWriter, offset: int) -> None:
-    """The contents are printed apart, so their links only name a page until it is there."""
-    for page in whole.pages[:offset]:
-        for annotation in page.annotations or []:
-            link = annotation.get_object()
-            target = whole.pages[
-                offset + int(link.pop("/A").get_object()["/URI"].partition(":")[2])
-            ]
-            link[NameObject("/Dest")] = ArrayObject([target.indirect_reference, NameObject("/Fit")])
+def _add_links(whole: PdfWriter, numbered: list[PageObject], places: dict[str, Place]) -> None:
+    """A link only names its target, which may have been printed in another piece."""
+    for page in whole.pages:
+        for link in (annotation.get_object() for annotation in page.annotations or []):
+            if (name := link.pop("/Dest", None)) and (place := places.get(unquote(name[1:]))):
+                sheet, fit = place
+                target = [numbered[sheet].indirect_reference, fit.fit_type, *fit.fit_args]
+                link[NameObject("/Dest")] = ArrayObject(target)
 
 
-def _front(parts: dict[str, dict[str, Any]], starts: dict[str, Any]) -> str:
+def _add_outline(
+    whole: PdfWriter, numbered: list[PageObject], places: dict[str, Place], headings: list[Any]
+) -> None:
+    above: dict[str, Any] = {}  # the last entry of each rank, such as "h2"
+    for heading in headings:
+        sheet, fit = places[heading["id"]]
+        above = {rank: entry for rank, entry in above.items() if rank < heading.name}
+        parent = above[max(above)] if above else None
+        above[heading.name] = whole.add_outline_item(heading.text, numbered[sheet], parent, fit=fit)
+
+
+def _front(parts: dict[str, dict[str, Any]], places: dict[str, Place]) -> str:
     """The title page and the contents."""
     lines = []
     for part, pages in parts.items():
         lines.append(f"<h3>{escape(part)}</h3>" * bool(pages))
-        for name, page in pages.items():
-            heading = escape(page.h1.text) if part else "Welcome"
-            start = starts[name]
-            lines.append(f'<a href="page:{start}"><span>{heading}</span>{start + 1}</a>')
+        for page in pages.values():
+            heading, anchor = escape(page.h1.text) if part else "Welcome", page.h1["id"]
+            lines.append(f'<a href="#{anchor}"><span>{heading}</span>{places[anchor][0] + 1}</a>')
     return (
         f'<article class="cover"><h1>{escape(title())}</h1><p>The pacnb developers</p>'
         f"<p>Version {__version__}</p><p>Each figure with sliders is printed where its sliders "
@@ -110,15 +147,19 @@ def _front(parts: dict[str, dict[str, Any]], starts: dict[str, Any]) -> str:
     )
 
 
-def _print(tab: Page, source: Path, body: str, **options: Any) -> PdfReader:
-    """Use each `source` once: within a second, the browser would take it for the one before."""
-    head = "".join(f'<link rel="stylesheet" href="_static/{name}">' for name in _STYLES)
-    head += f"<script>MathJax = {json.dumps({'options': _MATHJAX})}</script>"
+def _open(tab: Page, source: Path, body: str) -> None:
+    head = "<style></style>"
+    head += "".join(f'<link rel="stylesheet" href="_static/{name}">' for name in _STYLES)
+    head += f"<script>MathJax = {_MATHJAX}</script>"
     head += '<script defer src="_static/mathjax/tex-chtml.js"></script>'
     source.write_text(
         document(title(), head, body.replace('"pacnb-explorer ', '"pacnb-figure ')), "utf-8"
     )
     visit(tab, source.name)
     source.unlink()
-    options |= {"prefer_css_page_size": True, "print_background": True}
-    return PdfReader(io.BytesIO(tab.pdf(outline=True, tagged=True, **options)))
+    tab.evaluate(_FONTS)
+
+
+def _print(tab: Page, piece: str, first_page: int) -> PdfReader:
+    tab.evaluate(_SHOW, [piece, first_page])
+    return PdfReader(io.BytesIO(tab.pdf(prefer_css_page_size=True, print_background=True)))

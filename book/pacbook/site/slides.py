@@ -17,7 +17,8 @@ from pacbook.site.sources import title
 # This build of MathJax has its fonts and its extensions inside it.
 _SCRIPTS = ("mathjax/tex-svg-full.js", "bokeh.min.js", "explorer.js", "questions.js", "slides.js")
 _STYLES = ("explorer.css", "questions.css", "slides.css")
-_MATHJAX = "{options: {menuOptions: {settings: {inTabOrder: false}}}}"
+# Without its cache of glyphs, a formula is fewer elements, which are much quicker to style.
+_MATHJAX = "{svg: {fontCache: 'none'}, options: {menuOptions: {settings: {inTabOrder: false}}}}"
 _NUMBERED = re.compile(r"(\w+)\. ")
 _NUMERALS = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")
 _KEYS = (

@@ -109,10 +109,11 @@ def companions(text: str, folder: Path) -> dict[str, Path]:
         name = path.relative_to(folder).as_posix()
         if path.suffix == ".ipynb" or name.startswith("pacbook/") or not path.is_file():
             continue
-        mention = rf"(?<![\w-]){re.escape(name)}\b"
+        # A pattern that opens with its fixed text is far quicker to search for.
+        mention = rf"{re.escape(name)}(?<![\w-]{re.escape(name)})\b"
         if path.suffix == ".py":
             mention += rf"|\b(import|from) {re.escape(path.stem)}\b"
-        if path.stem in text and re.search(mention, text):  # the first test is far quicker
+        if re.search(mention, text):
             found[name] = path
     return found
 
