@@ -73,8 +73,13 @@ class Column:
     texts: tuple[str, ...]
     values: Array
     codes: NDArray[np.intp]
-    written: tuple[str, ...]
-    readings: Array
+    written: tuple[str, ...] = ()
+    readings: Array = None  # type: ignore[assignment]
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "written", self.written or self.texts)
+        if self.readings is None:
+            object.__setattr__(self, "readings", np.array([self.values, self.values]))
 
     @property
     def numbers(self) -> Array:
