@@ -28,6 +28,7 @@
       tag, within, style.display === "none", style.visibility, scrolls, ids[element.id]?.length, element.labels?.length,
       element.getAttributeNames().filter((name) => !/^(class|style|data-)/.test(name)).map((name) => attribute(element, name)),
       (/^(li|dt|dd)$/.test(tag) || LIST.test(parent.localName)) && parent.localName,
+      scrolls && Boolean(element.querySelector("a[href], button, input, textarea, [tabindex]")),
       LIST.test(tag) && [speaks(element), element.firstElementChild?.localName, element.lastElementChild?.localName],
       named && [Boolean(element.textContent.trim()), speaks(parent)],
     ];
@@ -49,7 +50,7 @@
     for (const child of children) addColours(child, behind, style);
   }
 
-  const [seen, fresh, repeats] = [new Set(known), [], []];
+  const [seen, fresh, repeats] = [new Set(known.split("\n")), [], []];
 
   // Says whether there is anything new at or under the element.
   function sift({ element, kind, children, scrolls, named }) {
@@ -57,7 +58,7 @@
     if (isNew) seen.add(kind), fresh.push(kind);
     const start = repeats.length;
     const holdsNew = children.map(sift).includes(true);
-    if (named || (isNew && scrolls)) repeats.length = start; // it is judged by all that it holds
+    if (named || scrolls) repeats.length = start; // it is judged by all that it holds
     if (!isNew && !holdsNew && element.matches(BLOCKS)) repeats.splice(start, Infinity, element);
     return isNew || holdsNew;
   }

@@ -1,5 +1,6 @@
 """The calculator computes in JavaScript, so it is held to the Python functions here."""
 
+import json
 import re
 from itertools import cycle, islice
 
@@ -8,35 +9,49 @@ import pytest
 from playwright.sync_api import expect
 
 import pacnb
-from pacbook.site.browser import visit
+from pacbook.site.browser import chromium, visit
 from pacnb import bounds, excess, votes
 
 pytestmark = pytest.mark.browser
 
-TYPE_AND_READ = """(cases) => cases.map((typed) => {
+# Playwright is slow to pass anything but a string.
+TYPE_AND_READ = """(cases) => {
+    const all = (selector) => [...document.querySelectorAll(selector)];
+    const inputs = all(".pacnb-field :is(input, textarea)");
+    const part = (box) => (name) => box.querySelector(`.pacnb-${name}`);
+    const cards = all(".pacnb-card").map((box) =>
+        [box.dataset.bound, ["result", "formula", "python"].map(part(box))]);
+    const messages = inputs.map((input) => [input.name, part(input.closest("div"))("message")]);
     history.replaceState = () => {};  // thousands of new addresses would be slow
-    const inputs = [...document.querySelectorAll(".pacnb-field :is(input, textarea)")];
-    for (const input of inputs) input.value = typed[input.name] ?? input.defaultValue;
-    inputs[0].dispatchEvent(new Event("input"));
+    const answers = JSON.parse(cases).map((typed) => {
+        for (const input of inputs) input.value = typed[input.name] ?? input.defaultValue;
+        inputs[0].dispatchEvent(new Event("input"));
+        return [
+            cards.map(([bound, parts]) => [bound, parts.map((shown) => shown.textContent)]),
+            messages.map(([name, shown]) => [name, shown.textContent]).filter(([, said]) => said),
+        ].map(Object.fromEntries);
+    });
     delete history.replaceState;
-    const text = (box) => (part) => box.querySelector(`.pacnb-${part}`).textContent;
-    const cards = [...document.querySelectorAll(".pacnb-card")].map((box) =>
-        [box.dataset.bound, ["result", "formula", "python"].map(text(box))]);
-    const messages = inputs.map((input) => [input.name, text(input.closest("div"))("message")]);
-    return [Object.fromEntries(cards), Object.fromEntries(messages.filter(([, said]) => said))];
-})"""
+    return JSON.stringify(answers);
+}"""
 SIZES = [1, 2, 3, 5, 9, 30, 137, 1000, 60_000, 10**6 + 1, 10**9, 10**9 + 1, 10**15]
 DELTAS = [1e-300, 1e-101, 1e-100, 1e-12, 0.001, 0.05, 0.5]
 
 
 @pytest.fixture(scope="module")
-def page(browser, url):
-    with browser.new_page(permissions=["clipboard-read"]) as page:
+def page(url):
+    """In a browser of its own, which optimises the calculator's loops."""
+    with chromium() as browser, browser.new_page(permissions=["clipboard-read"]) as page:
         errors = []
         page.on("pageerror", lambda error: errors.append(error))
         visit(page, f"{url}book/calculator.html")
         yield page
         assert errors == []
+
+
+def type_and_read(page, cases):
+    """For each case, the texts on each card, and the message beside each field that has one."""
+    return json.loads(page.evaluate(TYPE_AND_READ, json.dumps(cases)))
 
 
 def shares(rng, size):
@@ -143,7 +158,7 @@ def test_thousands_of_inputs_give_pythons_values_rounded_up(page):
     for n, delta in designs:
         fields = random_fields(rng, n, delta, size)
         typed = as_typed(fields, size)
-        answers = page.evaluate(TYPE_AND_READ, typed)
+        answers = type_and_read(page, typed)
         assert [messages for _, messages in answers if messages] == []
         for bound in answers[0][0].keys() - {"betting", "folds"}:
             shown = [cards[bound][0] for cards, _ in answers]
@@ -170,7 +185,7 @@ def test_each_line_of_python_gives_its_cards_value(page):
         errors = rng.binomial(rows, rng.random() ** 4)
         (each,) = as_typed(random_fields(rng, int(10 ** rng.uniform(2, 6)), 0.01, 1), 1)
         typed.append(each | {"folds": " ".join(map("{}/{}".format, errors, rows))})
-    for cards, _ in page.evaluate(TYPE_AND_READ, typed):
+    for cards, _ in type_and_read(page, typed):
         for shown, formula, python in cards.values():
             assert is_rounded_up(shown, eval(python, {"pacnb": pacnb})), python
             assert formula and not re.search("NaN|undefined|Infinity", formula)
@@ -185,7 +200,7 @@ def test_pasted_losses_give_pythons_betting_bound(page):
         text = "\n".join(f"{x!r}*{k}" for x, k in zip(losses.tolist(), counts, strict=True))
         typed.append({"losses": text, "low": str(low), "high": str(high), "delta": str(delta)})
         values.append(pacnb.certify_losses(np.repeat(losses, counts), (low, high), delta=delta))
-    for (cards, _), found in zip(page.evaluate(TYPE_AND_READ, typed), values, strict=True):
+    for (cards, _), found in zip(type_and_read(page, typed), values, strict=True):
         assert is_rounded_up(cards["betting"][0], found.value)
 
 
@@ -193,7 +208,7 @@ def test_numbers_can_be_written_as_people_write_them(page):
     plain = {"tandem": "0.02", "emp_risk": "0.074", "n": "10000", "kl_div": "2.5"}
     others = [{"n": n} for n in ("10,000", "10 000", "1e4", " 10_000 ")]
     others += [{"emp_risk": risk} for risk in ("7.4%", "0,074", "37/500", "740/10,000", ".074")]
-    first, *rest = page.evaluate(TYPE_AND_READ, [plain, *(plain | other for other in others)])
+    first, *rest = type_and_read(page, [plain, *(plain | other for other in others)])
     assert rest == [first] * len(others)
 
 
@@ -223,10 +238,10 @@ BAD = [
 
 def test_bad_input_gets_a_message_beside_its_field_and_leaves_no_stale_result(page):
     typed = [{name: text} for name, texts in BAD for text in texts]
-    for one, (cards, messages) in zip(typed, page.evaluate(TYPE_AND_READ, typed), strict=True):
+    for one, (cards, messages) in zip(typed, type_and_read(page, typed), strict=True):
         assert messages.keys() == one.keys()
         assert any("waits" in formula and not python for _, formula, python in cards.values())
-    page.evaluate(TYPE_AND_READ, [{}])
+    type_and_read(page, [{}])
     page.fill("[name=kl_div]", "<b>x</b>")
     assert "<b>x</b>" in page.inner_text("#kl_div-message")
     assert page.inner_text("#bound-pac_bayes_kl .pacnb-result") == "–"
@@ -237,7 +252,7 @@ def test_bad_input_gets_a_message_beside_its_field_and_leaves_no_stale_result(pa
     "losses", ["0.25×7", " ".join(str(i / 1000) for i in range(1000))], ids=len
 )
 def test_the_address_keeps_the_state(page, losses):
-    page.evaluate(TYPE_AND_READ, [{}])
+    type_and_read(page, [{}])
     page.fill("[name=n]", "12345")
     page.fill("[name=losses]", losses)
     before = page.locator(".pacnb-result").all_inner_texts()
@@ -260,7 +275,7 @@ def test_every_card_links_to_its_theorem_and_every_example_is_valid(page):
 
 
 def test_the_python_is_copied_even_where_a_page_has_no_clipboard_api(page):
-    page.evaluate(TYPE_AND_READ, [{}])
+    type_and_read(page, [{}])
     page.evaluate("() => { navigator.clipboard.writeText = () => Promise.reject(); }")
     (card := page.locator("#bound-chernoff")).locator("button").click()
     expect(card.locator("button")).to_have_text("Copied")
@@ -271,7 +286,7 @@ def test_the_python_is_copied_even_where_a_page_has_no_clipboard_api(page):
 def test_a_blank_field_never_flatters_the_model(page):
     """Whatever the variance and the tandem risk turn out to be, the blank was an upper bound."""
     given = [{"tandem": t, "emp_variance": v} for t in ("0.01", "0.1") for v in ("0", "0.09")]
-    (blank, _), *filled = page.evaluate(TYPE_AND_READ, [{}, *given])
+    (blank, _), *filled = type_and_read(page, [{}, *given])
     shown = {bound: float(card[0]) for bound, card in blank.items() if card[0] != "–"}
     assert {"tnd", "cctnd", "plurality", "empirical_bennett"} <= shown.keys()
     for cards, _ in filled:

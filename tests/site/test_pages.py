@@ -193,7 +193,7 @@ def known():
 
 def serious(page, known):
     """What axe finds, in either theme, in the markup that is not `known`. It ruins the page."""
-    if not (new := page.evaluate(NEW_MARKUP, known)):
+    if not (new := page.evaluate(NEW_MARKUP, "\n".join(known))):
         return []
     page.evaluate(Axe().axe_script)
     found = []

@@ -22,24 +22,33 @@ BY_ITSELF = ".pacnb-box, .pacnb-table"
 # These are scripts, because a locator searches the whole deck again at each use.
 BAD_FORMULA = """document.querySelector(
     '[data-mjx-error], mtext[mathcolor=red], .math:not(:has(mjx-container))')?.outerHTML"""
-START = """(figure) => new Promise((done, fail) => {
-    figure.scrollIntoView();
-    if (figure.dataset.ready) requestAnimationFrame(done);
-    figure.addEventListener('pacnb-ready', () => requestAnimationFrame(done));
-    setTimeout(() => fail(new Error(`${figure.id} did not start`)), 60_000);
+# An explorer starts when its slide comes near. Here all do, without the cost of showing each.
+ALL_ARE_NEAR = """window.IntersectionObserver = class {
+    constructor(tell) { addEventListener('near', () => tell([{ isIntersecting: true }])) }
+    observe() {}
+    disconnect() {}
+}"""
+START = """() => new Promise((done, fail) => {
+    const late = () => document.querySelector('.pacnb-explorer:not([data-ready])');
+    addEventListener('pacnb-ready', () => late() || requestAnimationFrame(done));
+    setTimeout(() => late() && fail(new Error(`${late().id} did not start`)), 120_000);
+    dispatchEvent(new Event('near'));
 })"""
-OVERFLOWING = """(slides) => slides.filter((slide) => {
-    const content = slide.firstElementChild;
-    const heights = [...slide.querySelectorAll('details')].map((fold) => {
-        fold.open = true;
-        const height = slide.offsetHeight;
-        fold.open = false;
-        return height;
-    });
-    const wide = [content, ...content.querySelectorAll('pre, table')].map((box) => box.scrollWidth);
-    const tall = Math.max(slide.offsetHeight, ...heights) > 721;
-    return tall || Math.max(...wide) > content.clientWidth + 2;
-}).map((slide) => `${slide.id}: ${slide.innerText.slice(0, 80)}`)"""
+# Each measuring lays the deck out, so the first folds of all slides are opened together, and so on.
+OVERFLOWING = """(slides) => {
+    const folds = slides.map((slide) => slide.querySelectorAll('details'));
+    const overflows = (slide) => {
+        const content = slide.firstElementChild;
+        const wide = [content, ...content.querySelectorAll('pre, table')].map((b) => b.scrollWidth);
+        return slide.offsetHeight > 721 || Math.max(...wide) > content.clientWidth + 2;
+    };
+    const found = slides.filter(overflows);
+    for (let i = 0; folds.some((own) => own[i]); i++) {
+        for (const own of folds) own.forEach((fold, j) => (fold.open = i === j));
+        found.push(...slides.filter(overflows));
+    }
+    return found.map((slide) => `${slide.id}: ${slide.innerText.slice(0, 80)}`);
+}"""
 SMALLEST_TEXT = """(slides) => Math.min(...slides.map(
     (slide) => parseFloat(getComputedStyle(slide.firstElementChild).fontSize)))"""
 SMALLEST_LABEL = """() => Math.min(...[...document.querySelectorAll('.pacnb-explorer')]
@@ -52,8 +61,9 @@ def read(path):
     return BeautifulSoup(path.read_text("utf-8"), "html.parser")
 
 
-def open_deck(browser, address, **options):
+def open_deck(browser, address, script="", **options):
     page = browser.new_context(viewport={"width": 1280, "height": 720}, **options).new_page()
+    page.add_init_script(script)
     page.trouble = []
     page.on("pageerror", lambda error: page.trouble.append(error))
     page.on("requestfailed", lambda request: page.trouble.append(request))
@@ -67,14 +77,18 @@ def decks(site):
     return {name: read(site / f"slides/{name}.html") for name in DECKS}
 
 
+@pytest.fixture(scope="module")
+def unpacked(site, tmp_path_factory):
+    shutil.unpack_archive(site / "slides.zip", folder := tmp_path_factory.mktemp("download"))
+    return folder / "slides"
+
+
 @pytest.mark.parametrize("name", DECKS)
-def test_a_deck_works_offline_fits_the_screen_and_can_be_read(name, site, browser, tmp_path):
-    shutil.unpack_archive(site / "slides.zip", tmp_path)
-    page = open_deck(browser, (tmp_path / f"slides/{name}.html").as_uri(), offline=True)
+def test_a_deck_works_offline_fits_the_screen_and_can_be_read(name, unpacked, browser):
+    page = open_deck(browser, (unpacked / f"{name}.html").as_uri(), ALL_ARE_NEAR, offline=True)
     assert page.evaluate(BAD_FORMULA) is None
 
-    for figure in page.query_selector_all(".pacnb-explorer"):
-        figure.evaluate(START)
+    page.evaluate(START)
     figure = page.query_selector(".pacnb-explorer:has(input):has(dd)")
     readouts = []
     for key in ("Home", "End"):
@@ -115,6 +129,8 @@ def test_slides_have_addresses_follow_the_keyboard_and_print_with_their_plots(br
 
     number = int(decks["lecture"].select_one(".slide:has(input)").footer.a.text)
     page.keyboard.type(f"{number}\n")
+    page.wait_for_selector(f"#slide-{number} .pacnb-explorer[data-ready]")
+    assert page.locator(".pacnb-explorer:not([data-ready])").count()  # those that are far away
     (slider := page.locator(f"#slide-{number} input").first).click()
     value = slider.input_value()
     page.keyboard.press("ArrowRight")

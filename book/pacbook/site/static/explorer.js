@@ -324,6 +324,7 @@
     // A plot that is on the page is laid out and drawn again at each change, so it is finished first.
     paint(spec);
     followAddress();
+    figure.dispatchEvent(new Event("pacnb-filled", { bubbles: true }));
     for (const panel of spec.panels) [panel.view] = await Bokeh.embed.add_document_standalone(panel.plot.document, panel.host);
 
     if (!figure.compute) addEventListener("popstate", followAddress);

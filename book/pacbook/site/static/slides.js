@@ -28,13 +28,13 @@
   });
 
   // Text shrinks a little and plots give up height. What still does not fit needs fewer words.
-  function fit(slide) {
+  // Each `yield` asks whether the slide is too tall.
+  function* shrinking(slide) {
     const style = slide.firstElementChild.style;
-    const tooTall = () => innerWidth > 600 && slide.offsetHeight > innerHeight + 1;
     if (slide.matches(".wide")) {
       for (let height = 74; height >= 38; height -= 3) {
         style.setProperty("--plot", `${height}vh`);
-        if (!tooTall()) break;
+        if (!(yield)) break;
       }
       return;
     }
@@ -45,17 +45,26 @@
     style.fontSize = "";
     for (const fold of folds.length ? folds : [{}]) {
       fold.open = true;
-      while (size > 1.11 && tooTall()) style.fontSize = `${(size -= 0.05)}rem`;
+      while (size > 1.11 && (yield)) style.fontSize = `${(size -= 0.05)}rem`;
       fold.open = false;
     }
     if (open) open.open = true;
+  }
+
+  // The slides take their steps together, since each measuring lays the whole deck out again.
+  function fit(chosen) {
+    const tooTall = (slide) => innerWidth > 600 && slide.offsetHeight > innerHeight + 1;
+    let steps = chosen.map((slide) => [slide, shrinking(slide)]);
+    for (let answers = []; steps.length; answers = steps.map(([slide]) => tooTall(slide))) {
+      steps = steps.filter(([, step], i) => !step.next(answers[i]).done);
+    }
   }
 
   addEventListener("load", async () => {
     await window.MathJax?.startup?.promise;
     let shown = document.getElementById(location.hash.slice(1))?.closest(".slide") ?? slides[0];
     const fitAll = () => {
-      slides.forEach(fit);
+      fit(slides);
       shown.scrollIntoView();
     };
     fitAll();
@@ -71,5 +80,5 @@
     });
     document.body.dataset.fitted = "true";
   });
-  addEventListener("pacnb-ready", (event) => fit(event.target.closest(".slide")));
+  addEventListener("pacnb-filled", (event) => fit([event.target.closest(".slide")]));
 })();
