@@ -21,7 +21,7 @@ from pyodide_server import serving_with_python
 from pypdf import PdfReader
 
 from pacbook.site import cells
-from pacbook.site.browser import chromium, visit
+from pacbook.site.browser import SHORT_VISITS, chromium, visit
 from pacbook.site.edition import Edition
 from pacbook.site.sources import ROOT
 from pacnb.cli import main
@@ -156,7 +156,7 @@ class TestMakeItYourOwn:
         name = "notebooks/30-my-chapter"
         chapter = json.loads((course / f"my-site/{name}.cells.json").read_bytes())
         assert chapter["pyodide"] == "https://python.example/full/"
-        with serving_with_python(course / "my-site") as server, chromium() as browser:
+        with serving_with_python(course / "my-site") as server, chromium(SHORT_VISITS) as browser:
             visit(page := browser.new_page(), f"{server.url}{name}.html")
             lab, answer = Editor(page, 0), Editor(page, 1)
             lab.run(lab.text.input_value().replace("3 / n", "4 / n"))

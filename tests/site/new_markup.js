@@ -23,12 +23,12 @@
     const style = getComputedStyle(element);
     const overflows = () => element.scrollWidth > element.clientWidth || element.scrollHeight > element.clientHeight;
     const scrolls = /auto|scroll/.test(style.overflow) && overflows();
+    const reached = scrolls && element.tabIndex < 0 && Boolean(element.querySelector("a[href], button, input, textarea, [tabindex]"));
     const named = NAMED_BY_CONTENT.test(tag);
     const kind = [
-      tag, within, style.display === "none", style.visibility, scrolls, ids[element.id]?.length, element.labels?.length,
+      tag, within, style.display === "none", style.visibility, scrolls, reached, ids[element.id]?.length, element.labels?.length,
       element.getAttributeNames().filter((name) => !/^(class|style|data-)/.test(name)).map((name) => attribute(element, name)),
       (/^(li|dt|dd)$/.test(tag) || LIST.test(parent.localName)) && parent.localName,
-      scrolls && Boolean(element.querySelector("a[href], button, input, textarea, [tabindex]")),
       LIST.test(tag) && [speaks(element), element.firstElementChild?.localName, element.lastElementChild?.localName],
       named && [Boolean(element.textContent.trim()), speaks(parent)],
     ];
@@ -36,7 +36,7 @@
     // What is inside a formula is MathJax's own.
     const children = tag === "mjx-container" ? [] : [...element.children].map((child) => describe(child, within));
     const coloured = speaks(element) || /^(a|input|textarea|mjx-container)$/.test(tag);
-    return { element, style, kind, children, coloured, scrolls, named };
+    return { element, style, kind, children, coloured, scrolls, whole: named || reached };
   }
 
   function addColours({ element, style, kind, children, coloured }, behind, around) {
@@ -53,12 +53,12 @@
   const [seen, fresh, repeats] = [new Set(known.split("\n")), [], []];
 
   // Says whether there is anything new at or under the element.
-  function sift({ element, kind, children, scrolls, named }) {
+  function sift({ element, kind, children, scrolls, whole }) {
     const isNew = !seen.has((kind = kind.join()));
     if (isNew) seen.add(kind), fresh.push(kind);
     const start = repeats.length;
     const holdsNew = children.map(sift).includes(true);
-    if (named || scrolls) repeats.length = start; // it is judged by all that it holds
+    if (whole || (isNew && scrolls)) repeats.length = start; // it is judged by all that it holds
     if (!isNew && !holdsNew && element.matches(BLOCKS)) repeats.splice(start, Infinity, element);
     return isNew || holdsNew;
   }

@@ -47,9 +47,8 @@ def test_every_name_in_the_index_leads_to_its_entry(pages):
     links = {name["id"]: name.a["href"] for name in pages["api"].select("span[id^=pac]:has(a)")}
     assert len(links) == len(pages["api"].select("span[id^=pac]:has(code)"))
     assert {f"pacnb.{n}" for n in pacnb.__all__ if callable(getattr(pacnb, n))} <= set(links)
-    for link in links.values():
-        page, anchor = re.fullmatch(r"reference/(\w+)\.html#(.+)", link).groups()
-        assert pages[page].find("dt", id=anchor)
+    terms = ((name, term) for name, page in pages.items() for term in page.find_all("dt", id=True))
+    assert set(links.values()) <= {f"reference/{name}.html#{term['id']}" for name, term in terms}
 
 
 def test_an_entry_leads_to_its_theorem_and_its_guide(pages):
