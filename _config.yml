@@ -28,7 +28,6 @@ sphinx:
     autodoc_typehints: none
     bibtex_tooltips: false # a citation has a preview
     default_role: code
-    numfig: false
     html_use_index: false
     html_domain_indices: false
     html_theme_options:

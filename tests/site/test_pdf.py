@@ -42,6 +42,26 @@ def test_the_contents_are_links(book, starts):
     assert targets == list(starts.values())
 
 
+@pytest.mark.browser
+def test_the_parts_are_numbered_as_one_book_and_link_to_each_other(book, starts):
+    """They are printed apart."""
+    first = min(starts.values())
+    for title, start in starts.items():
+        if re.match(r"(1|7|24|A)\. |Bibliography", title):
+            text = "".join(book.pages[start].extract_text().split())
+            number = book.page_labels[start]
+            assert "".join(title.split()) in text and number == str(start - first + 1)
+            assert text.startswith(number) or text.endswith(number), title
+    links = [link.get_object() for page in book.pages for link in page.annotations or []]
+    assert all("/Dest" in link or "/A" in link for link in links)
+    seventh, eighth = (start for title, start in starts.items() if re.match(r"[78]\. ", title))
+    own = (
+        link.get_object() for page in book.pages[seventh:eighth] for link in page.annotations or []
+    )
+    targets = [book.get_page_number(link["/Dest"][0].get_object()) for link in own]
+    assert min(targets) < seventh and max(targets) >= starts["Bibliography"]
+
+
 def test_hidden_code_is_printed_when_printed_code_needs_it():
     def shown(code):
         return f'<div class="highlight-ipython3"><pre>{code}</pre></div>'

@@ -32,7 +32,7 @@ def build_site(
     Pyodide that readers will load, if not of its own distribution.
     """
     edition = edition or Edition()
-    chosen = _chosen(only, edition)
+    chosen = _chosen([word for word in only if word], edition)
     # What is bound to fail should fail before the long part.
     url = repository_url(edition.source)
     python = "" if pyodide is None else pyodide_address(pyodide)

@@ -94,7 +94,9 @@ def _no_index(app: Sphinx) -> None:
 def _only_own_headings(app: Sphinx, doctree: Any, name: str) -> None:
     """Each page's sidebar would copy the headings of every other page, only to drop them."""
     for other in app.env.found_docs - app.env.toctree_includes.keys():
-        app.env.metadata[other]["tocdepth"] = 0 if other == name else 1
+        page = app.env.metadata[other]
+        own = page.setdefault("own_tocdepth", page.get("tocdepth", 0))
+        page["tocdepth"] = own if other == name else 1
 
 
 def _finish_article(app: Sphinx, name: str, page: Any) -> None:
