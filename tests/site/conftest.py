@@ -27,5 +27,8 @@ def url(site):
 @pytest.fixture(scope="module")
 def browser():
     expect.set_options(timeout=60_000)  # other tests may be busy on the same cores
-    with chromium(SHORT_VISITS) as launched:
+    offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+    with chromium(
+        SHORT_VISITS, *offline * (os.environ.get("PACNB_FULL_PYODIDE") != "1")
+    ) as launched:
         yield launched

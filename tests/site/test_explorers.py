@@ -33,14 +33,21 @@ def saved(tmp_path_factory):
         return explorer.save(tmp_path_factory.mktemp("saved") / "a line.html").as_uri()
 
 
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One for all the tests, so that Bokeh is compiled once."""
+    with browser.new_page(permissions=["clipboard-read", "clipboard-write"]) as page:
+        page.on("pageerror", lambda error: page.errors.append(str(error)))
+        yield page
+
+
 @pytest.fixture
-def page(browser):
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-    page, errors = context.new_page(), []
-    page.on("pageerror", lambda error: errors.append(str(error)))
-    yield page
-    context.close()
-    assert errors == []
+def page(tab):
+    tab.errors = []
+    tab.emulate_media(media="null")
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    yield tab
+    assert tab.errors == []
 
 
 def test_a_saved_explorer_needs_nothing_else(page, saved):

@@ -73,6 +73,10 @@ COLOUR_RULES = ["color-contrast", "link-in-text-block"]
 VIOLATIONS = """async (options) => (await axe.run('main .bd-article-container', options)).violations
     .filter(({ impact }) => ['serious', 'critical'].includes(impact))
     .map(({ id, nodes }) => [id, nodes[0].html.slice(0, 200)])"""
+OPEN_THE_FOLDS = """async () => {
+    for (const fold of document.querySelectorAll('article details')) fold.open = true;
+    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+}"""
 BROKEN_NAMES = """() => [...document.querySelectorAll('article table.table code span.pre')]
     .filter((word) => /^\\w+$/.test(word.textContent) && word.getClientRects().length > 1)
     .map((word) => word.textContent)"""
@@ -93,10 +97,6 @@ def phone(browser):
     """One tab for all the pages, so that the scripts which they share are compiled once."""
     page = browser.new_page(viewport={"width": 360, "height": 740})
     page.requests, page.errors = [], []
-    # Not `page.route`, which turns the browser's cache off.
-    session = page.context.new_cdp_session(page)
-    session.send("Network.enable")
-    session.send("Network.setBlockedURLs", {"urls": ["https://*"]})
     page.on("request", lambda request: page.requests.append(request.url))
     page.on("pageerror", lambda error: page.errors.append(str(error)))
     page.on("console", lambda line: line.type == "error" and page.errors.append(line.text))
@@ -116,7 +116,7 @@ def page(request, phone, url):
     """A page on a phone, with its folds open, and a record of what it asked for."""
     phone.requests, phone.errors = [], []
     visit(phone, f"{url}{request.param}.html")
-    phone.evaluate("document.querySelectorAll('article details').forEach((d) => (d.open = true))")
+    phone.evaluate(OPEN_THE_FOLDS)
     return phone
 
 

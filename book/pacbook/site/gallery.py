@@ -37,7 +37,8 @@ def _cards(chapter: Path) -> Iterator[str]:
 
 
 def _thumbnail(data_url: str) -> str:
-    picture = Image.open(io.BytesIO(base64.b64decode(data_url.partition(",")[2])))
+    still = Image.open(io.BytesIO(base64.b64decode(data_url.partition(",")[2])))
+    picture = still.convert("RGB")  # a still is opaque, and its alpha channel is slow to pack
     picture.thumbnail((560, 420))
     picture.save(buffer := io.BytesIO(), "WEBP", quality=80, method=2)
     return f"data:image/webp;base64,{base64.b64encode(buffer.getvalue()).decode()}"

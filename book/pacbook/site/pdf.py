@@ -12,7 +12,7 @@ from pypdf import PageObject, PdfReader, PdfWriter
 from pypdf.generic import ArrayObject, Fit, NameObject
 
 from pacbook.site.articles import articles, document, having
-from pacbook.site.browser import chromium, serving, visit
+from pacbook.site.browser import SHORT_VISITS, chromium, serving, visit
 from pacbook.site.dependence import names
 from pacbook.site.sources import is_reference, title
 from pacnb import __version__
@@ -55,7 +55,7 @@ def write_pdf(site: Path) -> None:
     body += "".join(f'<a hidden href="#{heading["id"]}"></a>' for heading in headings)
 
     whole, places = PdfWriter(), dict[str, Place]()
-    with serving(site) as url, chromium() as browser:
+    with serving(site) as url, chromium(SHORT_VISITS) as browser:
         tab = browser.new_page(base_url=url)
         _open(tab, site / "print.html", f'<main id="front"></main>{body}')
         for i in range(len(pieces)):
@@ -124,11 +124,14 @@ def _add_outline(
     whole: PdfWriter, numbered: list[PageObject], places: dict[str, Place], headings: list[Any]
 ) -> None:
     above: dict[str, Any] = {}  # the last entry of each rank, such as "h2"
-    for heading in headings:
+    for heading in (heading for heading in headings if heading["id"] in places):  # not a hidden one
         sheet, fit = places[heading["id"]]
         above = {rank: entry for rank, entry in above.items() if rank < heading.name}
         parent = above[max(above)] if above else None
-        above[heading.name] = whole.add_outline_item(heading.text, numbered[sheet], parent, fit=fit)
+        entry = whole.add_outline_item(
+            title=heading.text, page_number=numbered[sheet], parent=parent, fit=fit
+        )
+        above[heading.name] = entry
 
 
 def _front(parts: dict[str, dict[str, Any]], places: dict[str, Place]) -> str:

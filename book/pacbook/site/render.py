@@ -21,7 +21,9 @@ from pacbook.site.slides import write_slides
 from pacbook.site.sources import ROOT, WITH_PDF, omitted, page_file, pages
 
 # A build keeps most of what it makes, and all that it imports, so collecting often is wasted.
-_JUPYTER_BOOK = "import gc; gc.set_threshold(50_000); import jupyter_book.cli.main as m; m.main()"
+_SELDOM = 1_000_000
+_JUPYTER_BOOK = f"import gc; gc.set_threshold({_SELDOM}); import jupyter_book.cli.main as m"
+_JUPYTER_BOOK += "; m.main()"
 _ANCHOR = re.compile(r'<a\b[^>]*\bhref="([^":#?]+\.html)(?:[#?][^"]*)?"[^>]*>(.*?)</a>', re.DOTALL)
 
 
@@ -76,7 +78,7 @@ def _unwrap_dead_links(page: Path) -> None:
 
 
 if __name__ == "__main__":
-    gc.set_threshold(50_000)  # parsed pages are many objects, which live long
+    gc.set_threshold(_SELDOM)
     try:
         render(Path(sys.argv[1]), sys.argv[2:])
     except (ValueError, OSError) as error:

@@ -1,8 +1,10 @@
 // Whatever scrolls sideways on a narrow screen must be reachable by keyboard, and nothing else.
 addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
-  const mark = (within) => {
-    const boxes = [...within.querySelectorAll(".bd-article :is(.math, pre, .pst-scrollable-table-container)")];
+  const mark = (...parts) => {
+    // To measure what is in a closed fold would lay it out. It is measured when the fold opens.
+    const boxes = parts.flatMap((part) => [...part.querySelectorAll(".bd-article :is(.math, pre, .pst-scrollable-table-container)")])
+      .filter((box) => box.checkVisibility?.() !== false);
     // MathJax's glyphs overhang a formula a little, so one in a line is measured against the line.
     const room = (box) => (box.matches("span") ? box.closest("p, li, td, th, summary, div") : box).clientWidth;
     const widths = boxes.map((box) => box.scrollWidth > room(box) + 2);
@@ -15,7 +17,8 @@ addEventListener("load", async () => {
   };
   mark(document);
   addEventListener("resize", () => mark(document));
-  addEventListener("toggle", (event) => mark(event.target), true);
+  const opened = [];
+  addEventListener("toggle", ({ target }) => opened.push(target) > 1 || requestAnimationFrame(() => mark(...opened.splice(0))), true);
 });
 
 // On a phone the contents are a drawer, which would go on covering the section that was chosen.
