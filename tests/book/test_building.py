@@ -232,6 +232,8 @@ def test_launch_buttons_lead_to_the_repository(tmp_path, monkeypatch):
     copy = tmp_path / "copy"
     assert main(["book", "--copy", str(copy)]) == 0
     name = f"notebooks/{notebooks()[0].name}"
+    toc = f"format: jb-book\nroot: book/welcome\nchapters:\n  - file: {name}\n"
+    (copy / "_toc.yml").write_text(f"{toc}  - file: book/bibliography")
     (first := nbformat.read(copy / name, 4)).cells[2:] = []  # its title, and the setup cell
     nbformat.write(first, copy / name)
     monkeypatch.setenv("PACNB_REPO_URL", "https://github.com/owner/name")

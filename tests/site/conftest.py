@@ -24,11 +24,21 @@ def url(site):
         yield address
 
 
-@pytest.fixture(scope="module")
-def browser():
-    expect.set_options(timeout=60_000)  # other tests may be busy on the same cores
+def lifetime(fixture_name, config):
+    """Playwright holds the thread's event loop, which tests in other folders need."""
+    return "session" if all("tests/site" in path for path in config.args) else "module"
+
+
+@pytest.fixture(scope=lifetime)
+def launched(site):  # after the build, which starts a Playwright of its own
     offline = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
-    with chromium(
-        SHORT_VISITS, *offline * (os.environ.get("PACNB_FULL_PYODIDE") != "1")
-    ) as launched:
-        yield launched
+    with chromium(SHORT_VISITS, *offline * (os.environ.get("PACNB_FULL_PYODIDE") != "1")) as one:
+        yield one
+
+
+@pytest.fixture(scope="module")
+def browser(launched):
+    expect.set_options(timeout=60_000)  # other tests may be busy on the same cores
+    yield launched
+    for context in launched.contexts:
+        context.close()

@@ -1,12 +1,15 @@
 """The pages that document the package."""
 
 import re
+from pathlib import Path
+from pkgutil import iter_modules
 
 import pytest
-from bs4 import BeautifulSoup
 
 import pacnb
+from pacbook.site.articles import articles
 from pacbook.site.browser import visit
+from pacbook.site.sources import is_reference
 
 pytestmark = pytest.mark.browser
 
@@ -21,8 +24,8 @@ COPIED = """(buttons) => buttons.map((button) => {
 
 @pytest.fixture(scope="module")
 def pages(site):
-    files = [site / "book/api.html", *(site / "book/reference").glob("*.html")]
-    return {f.stem: BeautifulSoup(f.read_text("utf-8"), "html.parser").article for f in files}
+    parts = articles(site, lambda _, name: name == "book/api" or is_reference(name))
+    return {Path(name).name: page for part in parts.values() for name, page in part.items()}
 
 
 def test_the_examples_run_as_pasted(browser, url):
@@ -46,7 +49,8 @@ def test_names_are_shown_as_they_are_typed(pages):
 def test_every_name_in_the_index_leads_to_its_entry(pages):
     links = {name["id"]: name.a["href"] for name in pages["api"].select("span[id^=pac]:has(a)")}
     assert len(links) == len(pages["api"].select("span[id^=pac]:has(code)"))
-    assert {f"pacnb.{n}" for n in pacnb.__all__ if callable(getattr(pacnb, n))} <= set(links)
+    names = set(pacnb.__all__) - {module.name for module in iter_modules(pacnb.__path__)}
+    assert {f"pacnb.{n}" for n in names if callable(getattr(pacnb, n))} <= set(links)
     terms = ((name, term) for name, page in pages.items() for term in page.find_all("dt", id=True))
     assert set(links.values()) <= {f"reference/{name}.html#{term['id']}" for name, term in terms}
 

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect
 
 import pacnb
-from pacbook.site.browser import chromium, visit
+from pacbook.site.browser import launch, visit
 from pacnb import bounds, excess, votes
 
 pytestmark = pytest.mark.browser
@@ -39,9 +39,9 @@ DELTAS = [1e-300, 1e-101, 1e-100, 1e-12, 0.001, 0.05, 0.5]
 
 
 @pytest.fixture(scope="module")
-def page(url):
+def page(browser, url):
     """In a browser of its own, which optimises the calculator's loops."""
-    with chromium() as browser, browser.new_page(permissions=["clipboard-read"]) as page:
+    with launch(browser.browser_type) as own, own.new_page(permissions=["clipboard-read"]) as page:
         errors = []
         page.on("pageerror", lambda error: errors.append(error))
         visit(page, f"{url}book/calculator.html")

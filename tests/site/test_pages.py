@@ -28,7 +28,7 @@ PICTURE = """async (name) => {
     for (const canvas of canvases(document.querySelector(`figure#${name} .pacnb-panels`))) {
         const { data } = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
         const pixels = new Int32Array(data.buffer);
-        for (let i = 0; i < pixels.length; i++) hash = (hash * 31 + pixels[i]) | 0;
+        for (let i = 0; i < pixels.length; i++) hash = (Math.imul(hash, 31) + pixels[i]) | 0;
     }
     return hash;
 }"""

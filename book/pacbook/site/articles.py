@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from html import escape
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from pacbook.site.sources import parts
 # Parsing is slow, so the theme and the explorers' sources, which are most of the tags, go first.
 _ARTICLE = re.compile(r'<article class="bd-article".*</article>', re.DOTALL)
 SOURCE = re.compile(r'<details class="pacnb-code">.*?</details>', re.DOTALL)
-_PLACE = "<!--source-->"
+_CODE = re.compile(f"{SOURCE.pattern}|<pre>.*?</pre>", re.DOTALL)
 
 
 def articles(
@@ -52,10 +53,11 @@ def having(page: Any, selectors: set[str]) -> list[Any]:
 
 
 def edited(html: str, edit: Callable[[Any], object]) -> str:
-    """The HTML after `edit` has changed it, parsed. The explorers' sources are kept from it."""
-    sources = iter(SOURCE.findall(html))
-    edit(page := BeautifulSoup(SOURCE.sub(_PLACE, html), "html.parser"))
-    return re.sub(_PLACE, lambda _: next(sources), str(page))
+    """The HTML after `edit` has changed it, parsed. Blocks of code are kept from it."""
+    blocks, numbers = _CODE.findall(html), count()
+    prose = _CODE.sub(lambda _: f"<!--code {next(numbers)}-->", html)
+    edit(page := BeautifulSoup(prose, "html.parser"))
+    return re.sub(r"<!--code (\d+)-->", lambda place: blocks[int(place[1])], str(page))
 
 
 def document(title: str, head: str, body: str) -> str:

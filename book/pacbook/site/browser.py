@@ -10,7 +10,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from playwright.sync_api import Browser, Error, Page, sync_playwright
+from playwright.sync_api import Browser, BrowserType, Error, Page, sync_playwright
 
 # The headless shell comes first: it has no windows to set up, so it opens a page sooner.
 _NAMES = (
@@ -61,31 +61,28 @@ def serving(folder: Path, port: int = 0) -> Iterator[str]:
 
 @contextmanager
 def chromium(*flags: str) -> Iterator[Browser]:
-    """A headless Chromium, started with these flags.
+    """A headless Chromium, started with these flags."""
+    with sync_playwright() as playwright, launch(playwright.chromium, *flags) as browser:
+        yield browser
 
-    It is the one that `PACNB_CHROMIUM` names; else the first that starts, of Playwright's own and
-    those on the PATH.
+
+def launch(driver: BrowserType, *flags: str) -> Browser:
+    """Start the Chromium that `PACNB_CHROMIUM` names.
+
+    Without that, start the first that works, of Playwright's own and those on the PATH.
     """
-    with sync_playwright() as playwright:
-        named = os.environ.get("PACNB_CHROMIUM")
-        paths = [named] if named else [playwright.chromium.executable_path, *_NAMES]
-        arguments, failures = ["--disable-quic", *flags], ""
-        for path in filter(None, map(shutil.which, paths)):
-            try:
-                browser = playwright.chromium.launch(executable_path=path, args=arguments)
-                break
-            except Error:
-                failures += f" {path} did not start."
-        else:
-            where = f" at {named}, which PACNB_CHROMIUM names" if named else ""
-            raise FileNotFoundError(
-                f"No working Chromium was found{where}.{failures} Put one on the PATH, name it in "
-                "PACNB_CHROMIUM, or run: playwright install chromium"
-            )
+    named, failures = os.environ.get("PACNB_CHROMIUM"), ""
+    paths = [named] if named else [driver.executable_path, *_NAMES]
+    for path in filter(None, map(shutil.which, paths)):
         try:
-            yield browser
-        finally:
-            browser.close()
+            return driver.launch(executable_path=path, args=["--disable-quic", *flags])
+        except Error:
+            failures += f" {path} did not start."
+    where = f" at {named}, which PACNB_CHROMIUM names" if named else ""
+    raise FileNotFoundError(
+        f"No working Chromium was found{where}.{failures} Put one on the PATH, name it in "
+        "PACNB_CHROMIUM, or run: playwright install chromium"
+    )
 
 
 def visit(page: Page, url: str) -> None:

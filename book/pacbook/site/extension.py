@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from docutils import nodes
+from pybtex.backends import plaintext
+from pybtex.plugin import register_plugin
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.util.docutils import SphinxDirective
@@ -157,6 +159,8 @@ def _finish(app: Sphinx, error: Exception | None) -> None:
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
+    # Or each citation looks for it among the entry points of all that is installed.
+    register_plugin("pybtex.backends", "plaintext", plaintext.Backend, force=True)
     app.setup_extension("pacbook.site.installing")
     app.setup_extension("pacbook.site.reference")
     app.add_directive("explorer", ExplorerDirective)
