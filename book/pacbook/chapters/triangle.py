@@ -122,7 +122,7 @@ def kl_ball() -> Explorer:
         Points("touch_x", "touch_y", style="phi", label=""),
         Points("corner_x", "corner_y", style="split_kl", label="", marker="square"),
     ]
-    x_label, y_label = "r₊, chance of being worse", "r₋, chance of being better"
+    x_label, y_label = "r₊ = P(worse)", "r₋ = P(better)"
     return Explorer(
         name="kl_ball",
         title="The kl ball on the triangle",
